@@ -1,5 +1,7 @@
 """The ways in which a job ends early."""
 
+from collections.abc import Collection
+
 
 class Refusal(Exception):
     """The job cannot be done. The message is for the user: it names the cause, the file and the cure."""
@@ -7,6 +9,11 @@ class Refusal(Exception):
 
 class Cancelled(Exception):
     """The user, or a newer request, stopped the job."""
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise Refusal(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
 def explain(error: BaseException) -> str | None:

@@ -1,5 +1,6 @@
 """How much more memory the process may take. Long jobs size their chunks by it."""
 
+import ctypes
 import re
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *([kmgt])(i?)b?", re.IGNORECASE)
 _CGROUPS = Path("/sys/fs/cgroup")
 _OWN_CGROUP = Path("/proc/self/cgroup")
 _PLANNED_SHARE = 0.8
+_M_ARENA_MAX = -8  # from malloc.h
 
 _limit: int | None = None
 
@@ -45,6 +47,21 @@ def used() -> int:
     import psutil
 
     return psutil.Process().memory_info().rss
+
+
+def release() -> None:
+    """Hand freed memory back to the system."""
+    _ask_glibc("malloc_trim", ctypes.c_size_t(0))
+
+
+def share_heap() -> None:
+    """Keep later threads on one heap. A thread's own heap keeps up to 64 MB that `release` cannot reach."""
+    _ask_glibc("mallopt", _M_ARENA_MAX, 1)
+
+
+def _ask_glibc(name: str, *arguments: object) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
 
 
 def free() -> int:

@@ -1,3 +1,7 @@
+import platform
+import subprocess
+import sys
+
 import pytest
 
 from mtviewer import memory, parallel
@@ -46,3 +50,39 @@ def test_the_cap_of_a_batch_job_counts_but_not_its_file_cache(tmp_path, monkeypa
     monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
     monkeypatch.setattr(memory, "_OWN_CGROUP", tmp_path / "own")
     assert memory.free() == 2_000_000
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators do it unasked")
+def test_freed_memory_between_living_blocks_is_handed_back():
+    blocks = [b"x" * (60_000 + size % 2) for size in range(2000)]
+    living = blocks[::20]
+    memory.release()
+    del blocks
+    before = memory.used()
+    memory.release()
+    assert before - memory.used() > 15 * sum(map(len, living))
+
+
+IDLE_THREADS = """
+import threading
+import numpy as np
+from mtviewer import memory
+
+memory.share_heap()
+np.ones(30_000_000, np.uint8)  # after this, glibc serves smaller arrays from its heaps
+before, together = memory.used(), threading.Barrier(6)
+
+def work():
+    array = np.ones(25_000_000, np.uint8)
+    together.wait()
+
+threads = [threading.Thread(target=work) for _ in range(6)]
+[thread.start() for thread in threads], [thread.join() for thread in threads]
+memory.release()
+print(memory.used() - before)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Other allocators have their own ways.")
+def test_what_threads_have_freed_goes_back_to_the_system():
+    assert int(subprocess.check_output([sys.executable, "-c", IDLE_THREADS])) < 25_000_000

@@ -46,9 +46,9 @@ def holds(whole, part):
 
 
 @pytest.mark.parametrize("file", sorted(STORED.glob("*.mtv")), ids=lambda file: file.name)
-def test_a_project_loses_no_setting(file, tmp_path):
+def test_a_project_loses_no_setting(file, tmp_path, qapp):
     project = read_project(file)
-    kind = type(next(entry for entry in WORKSPACES if entry.key == project.workspace).load().defaults)
+    kind = type(next(entry for entry in WORKSPACES if entry.key == project.workspace).load()().defaults)
     # Read as if it lay beside the copy, so that the relative paths are the same.
     copy = tmp_path / file.name
     save_project(Project(project.workspace, project.view, restore(project.settings, kind, copy)), copy)

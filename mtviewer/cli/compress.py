@@ -20,10 +20,13 @@ def compress(source: Path, output: Path, /, *, spacing: int = 2, crf: int = 30) 
         x264's quality scale, from 0 (largest) to 51 (smallest).
     """
     from mtviewer.studies.images.compression import compress_file
+    from mtviewer.studies.images.conversion import lost_sound
 
     with terminal_progress() as progress:
         clip = compress_file(source, output, spacing, crf, progress)
     print(f"Saved {output}: {clip.count:,} frames in {output.stat().st_size:,} bytes.")
+    if remark := lost_sound(source, output):
+        print(remark)
 
 
 def decompress(source: Path, output: Path, /) -> None:

@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from pathlib import Path
 
+from mtviewer.cli.inspect import Exclude, Mirror, Rescale
 from mtviewer.cli.terminal import terminal_progress
 from mtviewer.errors import Refusal
 from mtviewer.memory import memory_limit
@@ -17,9 +18,9 @@ def fit(
     modes: int = DEFAULT_MODES,
     weighting: Weighting = "area",
     align: Alignment = "rigid",
-    exclude: tuple[str, ...] = (),
-    mirror: tuple[str, ...] = (),
-    rescale: tuple[str, ...] = (),
+    exclude: Exclude = (),
+    mirror: Mirror = (),
+    rescale: Rescale = (),
     memory: str | None = None,
     scheduler: str | None = None,
 ) -> None:
@@ -37,12 +38,6 @@ def fit(
         How much each triangle counts.
     align
         What alignment removes.
-    exclude
-        Leave out the subject with this name. May be repeated.
-    mirror
-        Mirror this subject in x, or all of them with '*'. May be repeated.
-    rescale
-        NAME=FACTOR, or NAME alone to choose the factor automatically. May be repeated.
     memory
         The most memory to use, such as 2GB. By default most of what is free.
     scheduler

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from mtviewer.cli.terminal import terminal_progress
 from mtviewer.errors import Refusal
@@ -12,6 +14,11 @@ from mtviewer.progress import Progress
 
 if TYPE_CHECKING:
     from mtviewer.shapes.findings import Mends
+
+_Names = tuple[str, ...]
+Exclude = Annotated[_Names, Parameter(help="Leave out the subject with this name. May be repeated.")]
+Mirror = Annotated[_Names, Parameter(help="Mirror this subject in x, or all with '*'. May be repeated.")]
+Rescale = Annotated[_Names, Parameter(help="NAME=FACTOR, or NAME to guess the factor. May be repeated.")]
 
 
 @dataclass(frozen=True)
@@ -43,9 +50,9 @@ def inspect(
     *,
     save: Path | None = None,
     covariates: Path | None = None,
-    exclude: tuple[str, ...] = (),
-    mirror: tuple[str, ...] = (),
-    rescale: tuple[str, ...] = (),
+    exclude: Exclude = (),
+    mirror: Mirror = (),
+    rescale: Rescale = (),
 ) -> None:
     """Say what a path holds, and what is wrong with it.
 
@@ -57,19 +64,14 @@ def inspect(
         Write what was read, before any alignment, as one fast .npz file.
     covariates
         A table to join to the subjects by id.
-    exclude
-        Leave out the subject with this name. May be repeated.
-    mirror
-        Mirror this subject in x, or all of them with '*'. May be repeated.
-    rescale
-        NAME=FACTOR, or NAME alone to choose the factor automatically. May be repeated.
     """
     from mtviewer.shapes.findings import Mends
 
     if save is not None and save.suffix.lower() != ".npz":
         raise Refusal(f"{save} cannot be written: --save needs a name that ends in .npz.")
-    if save is not None and save.resolve() == path.resolve():
-        raise Refusal(f"--save would overwrite {path}, which is being read. Choose another name.")
+    for read in filter(None, (path, covariates)):
+        if save is not None and save.exists() and read.exists() and save.samefile(read):
+            raise Refusal(f"--save would overwrite {read}, which is being read. Choose another name.")
     with terminal_progress() as progress:
         request = Request(path, save, covariates, Mends.from_options(exclude, mirror, rescale), progress)
         for line in _report(request):
@@ -79,12 +81,15 @@ def inspect(
 
 
 def _report(request: Request) -> Iterator[str]:
+    from mtviewer.files.cohorts import holds_cohort
     from mtviewer.files.folders import file_size, list_folders
     from mtviewer.shapes.wording import listed
 
     path = request.path
     if not path.is_dir():
         file_size(path)
+    if request.mends and not holds_cohort(path):
+        raise Refusal(f"{path} is not a cohort of meshes, which --exclude, --mirror and --rescale need.")
     for name in INSPECTORS:
         inspector: Inspector = resolve_name(name)
         if (lines := inspector(request)) is not None:

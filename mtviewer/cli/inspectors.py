@@ -13,7 +13,7 @@ from mtviewer.files.cohorts import holds_cohort, read_cohort, write_cohort
 from mtviewer.files.covariates import join_covariates
 from mtviewer.files.numpy_files import array_headers, read_arrays, write_arrays
 from mtviewer.files.tables import TABLE_SUFFIXES, read_table
-from mtviewer.shapes.cohort import Cohort
+from mtviewer.shapes.cohort import Cohort, has_value
 from mtviewer.shapes.findings import apply_mends, usable_cohort
 from mtviewer.shapes.guesses import guess_units, guess_up_axis
 from mtviewer.shapes.topology import open_edges
@@ -103,11 +103,10 @@ def _describe(cohort: Cohort) -> Iterator[str]:
 
 def _columns(columns: Mapping[str, Array], most: int = 40) -> Iterator[str]:
     for name, values in list(columns.items())[:most]:
-        numeric = values.dtype.kind == "f"
-        known = values[~np.isnan(values) if numeric else values != ""]
+        known = values[has_value(values)]
         if not len(known):
             summary = "empty"
-        elif numeric:
+        elif values.dtype.kind == "f":
             summary = f"{known.min():g} to {known.max():g}, mean {known.mean():.4g}"
         else:
             counts = zip(*np.unique(known, return_counts=True), strict=True)

@@ -27,8 +27,10 @@ def interpolate(
     method
         `fast` solves one field and skips the correction. `single` is one coefficient vector for each pair.
     """
-    from mtviewer.studies.images.conversion import interpolate_file
+    from mtviewer.studies.images.conversion import interpolate_file, lost_sound
 
     with terminal_progress() as progress:
         count = interpolate_file(source, output, factor, method, progress)
     print(f"Saved {output}: {count:,} frames.")
+    if remark := lost_sound(source, output):
+        print(remark)

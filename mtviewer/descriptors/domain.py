@@ -4,9 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
+from mtviewer.descriptors.validity import checked_array
 from mtviewer.errors import Refusal
 from mtviewer.manifolds.spd import Spd
 from mtviewer.progress import SILENT, Progress
@@ -43,9 +45,14 @@ def tangent_map(base: Array, matrices: Array, progress: Progress = SILENT) -> Ar
     return tangents
 
 
-@parallel.serial_blas()  # BLAS threads woken between passes would spin, and take a core from the next
-def centre(matrices: Array, progress: Progress = SILENT) -> Domain:
+def centre(matrices: ArrayLike, progress: Progress = SILENT) -> Domain:
     """The Karcher mean of positive definite matrices, and their tangents at it."""
+    return centre_checked(checked_array(matrices, "The array"), progress)
+
+
+@parallel.serial_blas()  # BLAS threads woken between passes would spin, and take a core from the next
+def centre_checked(matrices: Array, progress: Progress = SILENT) -> Domain:
+    """As `centre`, for matrices that have passed `validity.checked`."""
     matrices = np.asarray(matrices, np.float64)
     average = np.einsum("n...->...", matrices) / len(matrices)
     manifold = Spd.around(average)

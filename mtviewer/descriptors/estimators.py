@@ -1,6 +1,7 @@
 """Model transport as scikit-learn estimators, on arrays (N, n, n) as in pyRiemann, or (N, F, n, n)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +12,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from mtviewer.arrays import Array
-from mtviewer.descriptors.domain import centre, tangent_map
+from mtviewer.descriptors.domain import centre_checked, tangent_map
 from mtviewer.descriptors.model import METHODS, Method, Model, Transfer, train
-from mtviewer.descriptors.validity import checked
-from mtviewer.errors import Refusal
+from mtviewer.descriptors.validity import checked_array
+from mtviewer.errors import Refusal, require_choice
 from mtviewer.stats.adaptation import NOTHING_KNOWN, Known
 from mtviewer.stats.linear import Kind, Linear
 
@@ -23,11 +24,20 @@ class InvalidInput(Refusal, ValueError):
     """scikit-learn's callers expect a ValueError."""
 
 
+@contextmanager
+def _as_invalid_input() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise InvalidInput(str(refusal)) from None
+
+
 class _Transported(BaseEstimator):
     method: Method
     model_: Model
     linear_: Linear | None
 
+    @_as_invalid_input()
     def adapt(self, X: ArrayLike, labels: Mapping[int, Any] | None = None) -> Self:
         """Carry the model to the target `X`, for later predictions. `labels` maps a few rows to theirs."""
         check_is_fitted(self)
@@ -35,15 +45,16 @@ class _Transported(BaseEstimator):
         self.linear_ = self._carried(matrices, self._known(labels, len(matrices)))[0]
         return self
 
+    @_as_invalid_input()
     def _fit(self, X: ArrayLike, y: ArrayLike, kind: Kind) -> Self:
         matrices, labels = self._matrices(X), np.asarray(y)
-        if self.method not in METHODS:
-            raise InvalidInput(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
+        require_choice("method", self.method, METHODS)
         if labels.shape != (len(matrices),) or (labels.dtype.kind == "f" and not np.isfinite(labels).all()):
             raise InvalidInput(f"y needs one finite label for each of the {len(matrices)} samples.")
-        self.model_, self.linear_ = train(centre(matrices), labels, kind), None
+        self.model_, self.linear_ = train(centre_checked(matrices), labels, kind), None
         return self
 
+    @_as_invalid_input()
     def _scores(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
         matrices = self._matrices(X, like=self.model_.point)
@@ -59,36 +70,26 @@ class _Transported(BaseEstimator):
                 f"A target needs at least {fewest} samples to place its mean. To predict a few at a time, "
                 "call adapt(X_target) first."
             )
-        transfer = Transfer(self.model_, centre(matrices), getattr(self, "shares", None))
+        transfer = Transfer(self.model_, centre_checked(matrices), getattr(self, "shares", None))
         return transfer.linear(self.method, known), transfer.seen_by(self.method)
 
     def _known(self, labels: Mapping[int, Any] | None, count: int) -> Known:
         if not labels:
             return NOTHING_KNOWN
         rows, answers, names = np.array(list(labels)), np.array(list(labels.values())), self.model_.names
-        if rows.min() < 0 or rows.max() >= count or (len(names) and not np.isin(answers, names).all()):
-            raise InvalidInput("labels must map rows of X to classes that the source has.")
+        valid = np.isin(answers, names) if len(names) else np.isfinite(answers.astype(float))
+        if rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= count or not valid.all():
+            raise InvalidInput("labels must map rows of X to the source's classes, or to finite values.")
         return Known(rows, np.searchsorted(names, answers) if len(names) else answers.astype(float))
 
     @staticmethod
     def _matrices(X: ArrayLike, like: Array | None = None) -> Array:
-        matrices = np.asarray(X)
-        shape = matrices.shape
-        if (
-            len(shape) not in (3, 4)
-            or shape[-1] != shape[-2]
-            or not matrices.size
-            or matrices.dtype.kind not in "fiu"
-        ):
+        matrices = checked_array(X, "X")
+        if like is not None and matrices.shape[1:] != like.shape:
             raise InvalidInput(
-                f"X must be real matrices (N, n, n) or (N, F, n, n), not {shape} of {matrices.dtype}."
+                f"X holds matrices {matrices.shape[1:]}, and the model was fitted to {like.shape}."
             )
-        if like is not None and shape[1:] != like.shape:
-            raise InvalidInput(f"X holds matrices {shape[1:]}, and the model was fitted to {like.shape}.")
-        try:
-            return checked(matrices, "X")
-        except Refusal as refusal:
-            raise InvalidInput(str(refusal)) from None
+        return matrices
 
 
 class TransportClassifier(ClassifierMixin, _Transported):

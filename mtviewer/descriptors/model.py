@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from mtviewer.arrays import Array
 from mtviewer.descriptors.domain import Domain, tangent_map
-from mtviewer.errors import Refusal
+from mtviewer.errors import Refusal, require_choice
+from mtviewer.lazy import lazy
 from mtviewer.manifolds.spd import Spd
 from mtviewer.progress import SILENT, Progress
 from mtviewer.stats.adaptation import NOTHING_KNOWN, Known, Matching
@@ -69,8 +69,7 @@ class Model:
 
 def train(source: Domain, labels: Array, kind: Kind = "logistic", progress: Progress = SILENT) -> Model:
     """Fit a model at the source's mean, with its regularisation cross-validated on the source alone."""
-    if kind not in KIND_NAMES:
-        raise Refusal(f"The model must be one of {', '.join(KIND_NAMES)}, not {kind}.")
+    require_choice("The model", kind, KIND_NAMES)
     if kind == "linear":
         names, answers, members = np.empty(0, str), labels.astype(float), np.zeros(len(labels), int)
     else:
@@ -133,7 +132,7 @@ class Transfer:
         """The point this share of the way along the geodesic from p to q."""
         return self.model.manifold.exp(self.model.point, share * self.velocity)[0]
 
-    @cached_property
+    @lazy
     def velocity(self) -> Array:
         """The tangent (1, dim) at p that reaches q."""
         return self.model.manifold.log(self.model.point, self.point[None])
@@ -142,11 +141,11 @@ class Transfer:
     def distance(self) -> float:
         return float(np.linalg.norm(self.velocity))
 
-    @cached_property
+    @lazy
     def _from_source(self) -> Array:
         return tangent_map(self.model.point, self.target.matrices)
 
-    @cached_property
+    @lazy
     def _matching(self) -> Matching:
         return Matching(
             self.model.classes.transported(self.model.manifold, self.point), self.tangents, self.shares

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from mtviewer.arrays import Array
-from mtviewer.errors import Refusal
+from mtviewer.errors import Refusal, require_choice
 
 Features = Literal["layout", "texture"]
 FEATURE_NAMES = {
@@ -31,8 +31,7 @@ class Regions:
     def __post_init__(self) -> None:
         if not 1 <= self.grid <= LARGEST_GRID:
             raise Refusal(f"The grid must have 1 to {LARGEST_GRID} cells a side, not {self.grid}.")
-        if self.features not in FEATURE_NAMES:
-            raise Refusal(f"The features must be layout or texture, not {self.features}.")
+        require_choice("The features", self.features, FEATURE_NAMES)
 
     def edges(self, pixels: int) -> list[int]:
         """Where the cells begin and end along a side of an image."""
@@ -43,6 +42,9 @@ class Regions:
 
         Positions and derivatives are measured in image widths and heights, so images may differ in size.
         """
+        image = np.asarray(image)
+        if image.ndim != 2 or not np.isfinite(image).all():
+            raise Refusal(f"A picture must be grey (H, W) and finite. This one has the shape {image.shape}.")
         height, width = image.shape
         if min(height, width) < SMALLEST_CELL * self.grid:
             raise Refusal(f"{width}×{height} pixels are too few for a {self.grid}×{self.grid} grid.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
@@ -14,6 +15,8 @@ LARGEST_MATRIX = 256
 _ROUNDING = 1e-4
 _SMALLEST_EIGENVALUE = 1e-12
 _MOST_NAMED = 10
+_TINY = 8
+"""Up to this size, work runs across the batch: a loop or a LAPACK call for each matrix costs more."""
 
 
 class Fault(IntEnum):
@@ -35,7 +38,7 @@ _WORDING = {
 
 def faults(matrices: Array) -> Array:
     """The worst `Fault` of each sample in (N, n, n) or (N, F, n, n)."""
-    pieces = parallel.chunks(len(matrices), 500_000 // matrices[0].size)
+    pieces = parallel.chunks(len(matrices), 200_000 // matrices[0].size)
     found = np.concatenate(parallel.run(lambda rows: _faults(matrices[rows]), pieces))
     return found.reshape(len(matrices), -1).max(axis=1)
 
@@ -55,7 +58,18 @@ def checked(matrices: Array, title: object, allow_singular: bool = False) -> Arr
             "or too few samples cause this. Keep to the common subspace (--common-subspace), or shrink the "
             "matrices (--shrinkage 0.01)."
         )
-    return np.add(matrices, matrices.mT, dtype=np.float64, order="C") / 2
+    symmetric = np.add(matrices, matrices.mT, dtype=np.float64, order="C")
+    symmetric *= 0.5
+    return symmetric
+
+
+def checked_array(values: ArrayLike, title: str) -> Array:
+    """As `checked`, for what a caller passes in place of a file."""
+    matrices = np.asarray(values)
+    shape, dtype = matrices.shape, matrices.dtype
+    if len(shape) not in (3, 4) or shape[-1] != shape[-2] or not matrices.size or dtype.kind not in "fiu":
+        raise Refusal(f"{title} must be real matrices (N, n, n) or (N, F, n, n), not {shape} of {dtype}.")
+    return checked(matrices, title)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +112,7 @@ def common_subspace(*sets: Array) -> Array:
 
 def epoch_covariances(epochs: Array) -> Array:
     """The sample covariances (trials, channels, channels) of (trials, channels, samples)."""
+    epochs = np.asarray(epochs)
     if epochs.ndim != 3 or epochs.shape[2] < 2 or not len(epochs):
         raise Refusal(f"Epochs must be (trials, channels, samples), and these are {epochs.shape}.")
 
@@ -128,6 +143,8 @@ def _floor(eigenvalues: Array, matrices: Array) -> float:
 
 
 def _faults(matrices: Array) -> Array:
+    if matrices.shape[-1] <= _TINY:
+        matrices = np.asfortranarray(matrices)
     finite = np.asarray(np.isfinite(matrices).all(axis=(-2, -1)))
     identity = np.eye(matrices.shape[-1])
     with np.errstate(over="ignore", invalid="ignore"):
@@ -139,13 +156,30 @@ def _faults(matrices: Array) -> Array:
         (np.abs(scaled - scaled.mT) > _ROUNDING).any(axis=(-2, -1)), Fault.ASYMMETRIC, Fault.NONE
     )
     found[~finite] = Fault.NOT_FINITE
-    try:
-        np.linalg.cholesky(scaled - _smallest(matrices) * identity)  # far quicker than eigenvalues
-    except np.linalg.LinAlgError:
+    if not _all_exceed(scaled, _smallest(matrices)):
         least = np.linalg.eigvalsh(scaled)[..., 0]
         limits = [least < -_ROUNDING * len(identity), least <= _smallest(matrices)]
         found = np.maximum(found, np.select(limits, [Fault.INDEFINITE, Fault.SINGULAR], Fault.NONE))
     return found
+
+
+def _all_exceed(matrices: Array, floor: float) -> bool:
+    """Whether every eigenvalue is above `floor`, by the lower triangles. Factorising finds that quickest."""
+    size, rest = matrices.shape[-1], matrices.copy(order="K")
+    pivots = np.einsum("...ii->...i", rest)
+    pivots -= floor
+    if size > _TINY:
+        try:
+            np.linalg.cholesky(rest)
+        except np.linalg.LinAlgError:
+            return False
+        return True
+    with np.errstate(all="ignore"):
+        for done in range(size - 1):
+            for column in range(done + 1, size):
+                factor = rest[..., column, done] / pivots[..., done]
+                rest[..., column:, column] -= rest[..., column:, done] * factor[..., None]
+    return bool((pivots > 0).all())
 
 
 def _named(faulty: Array) -> str:

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 from mtviewer.errors import Refusal
@@ -23,12 +24,13 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def make_folder(path: str | Path) -> Path:
-    """Make the folder and its parents, if they are not there."""
+    """Make the folder and its parents, and refuse now, before a long job, if it takes no files."""
     folder = Path(path)
     with writing(folder):
         if folder.is_file():
             raise Refusal(f"{folder} cannot be written: it is a file, and a folder is needed.")
         folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
     return folder
 
 

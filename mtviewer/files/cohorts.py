@@ -26,9 +26,9 @@ from mtviewer.progress import SILENT, Progress
 from mtviewer.rows import Rows
 from mtviewer.shapes.checks import Fault, check
 from mtviewer.shapes.cohort import Cohort
-from mtviewer.shapes.findings import CohortReading, Finding, Mends, is_named, mended
+from mtviewer.shapes.findings import CohortReading, Finding, Mends, is_named, mended, with_collapsed
 from mtviewer.shapes.topology import Mesh, MeshSize, common_topology
-from mtviewer.shapes.wording import counted, listed
+from mtviewer.shapes.wording import counted
 
 __all__ = ["holds_cohort", "open_cohort", "read_cohort", "write_cohort"]
 
@@ -87,22 +87,16 @@ def read_cohort(
 
 
 def checked(reading: CohortReading, progress: Progress = SILENT) -> CohortReading:
-    cohort, notes = reading.cohort, reading.notes
+    cohort = reading.cohort
     progress.stage("Checking meshes", len(cohort))
     faults, collapsed = check(cohort.vertices, cohort.faces, progress)
     names = [cohort.names[fault.subject] for fault in faults]
     found = [
         Finding.of(fault, name, reading.files.get(name)) for fault, name in zip(faults, names, strict=True)
     ]
-    if collapsed.any():
-        subjects = [cohort.names[subject] for subject in np.flatnonzero(collapsed)]
-        notes += (
-            f"{counted(int(collapsed.sum()), 'collapsed triangle')}, in {listed(subjects, 8)}. "
-            "A collapsed triangle takes the cohort's mean there.",
-        )
     place = {name: number for number, name in enumerate(reading.names)}
     findings = sorted([*reading.findings, *found], key=lambda finding: place[finding.subject])
-    return replace(reading, findings=tuple(findings), notes=notes)
+    return replace(reading, findings=tuple(findings), notes=with_collapsed(reading.notes, cohort, collapsed))
 
 
 def _read_meshes(roster: Roster, excluded: Collection[str], progress: Progress) -> CohortReading:

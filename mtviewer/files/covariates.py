@@ -11,19 +11,17 @@ import numpy as np
 from mtviewer.arrays import Array
 from mtviewer.errors import Refusal
 from mtviewer.files.tables import Table
-from mtviewer.files.tables.cells import clean, folded
-from mtviewer.shapes.wording import listed
+from mtviewer.shapes.wording import clean, folded, listed
 
 _ID_NAME = re.compile(r"(.*[ _.])?(id|name|subject|file|filename|path)s?")
+_SUFFIX = re.compile(r"\.(ply|obj|off|stl|vt[kpu]|npy|mat|png|jpe?g|p[gpn]m|tiff?|bmp|gif|webp)$")
 
 
 @dataclass(frozen=True, eq=False)
 class Joined:
-    """`covariates` has a value for each subject. The rest is what did not match, and sentences about it."""
+    """`covariates` has a value for each subject. `notes` say what did not match."""
 
     covariates: dict[str, Array]
-    without_row: tuple[str, ...]
-    without_subject: tuple[str, ...]
     notes: tuple[str, ...]
 
 
@@ -58,9 +56,7 @@ def join_covariates(table: Table, names: Sequence[str], files: Sequence[Path] = 
         notes.append(f"No row for {listed(without_row)}.")
     if without_subject:
         notes.append(f"No subject for {listed(without_subject)}.")
-    return Joined(
-        covariates, without_row, without_subject, tuple(f"{table.path.name}: {note}" for note in notes)
-    )
+    return Joined(covariates, tuple(f"{table.path.name}: {note}" for note in notes))
 
 
 def table_covariates(table: Table, ids: Collection[int | None]) -> dict[str, Array]:
@@ -73,7 +69,7 @@ def _file_name(text: str) -> str:
 
 
 def _stem(text: str) -> str:
-    return re.sub(r"\.(ply|obj|off|stl|vtk|vtp|vtu|npy|mat|png|jpe?g|pgm|tiff?|bmp)$", "", _file_name(text))
+    return _SUFFIX.sub("", _file_name(text))
 
 
 def _without_zeros(text: str) -> str:
@@ -116,7 +112,7 @@ def _id_column(table: Table, matches: list[dict[int, list[int]]], names: Sequenc
         raise Refusal(
             f"{table.path} has no column of ids that match the subjects. They are named {listed(names, 3)}, "
             f"and '{table.names[column]}' holds {listed(table.text(column).tolist(), 3)}. "
-            "Add a column 'id' with the subjects' names or file names."
+            + " ".join(["Add a column 'id' with the subjects' names or file names.", *table.notes])
         )
     return max(columns, key=lambda column: (len(matches[column]), named[column]))
 

@@ -13,11 +13,16 @@ VIDEO_SUFFIXES = {
 }
 
 
+def frame_files(folder: Path) -> list[Path]:
+    """A folder's pictures, or else its videos."""
+    return list_files(folder, IMAGE_SUFFIXES) or list_files(folder, VIDEO_SUFFIXES)
+
+
 def holds_frames(path: Path) -> bool:
     """A folder of pictures counts unless a table labels them."""
     try:
         if path.is_dir():
-            if not list_files(path, IMAGE_SUFFIXES | VIDEO_SUFFIXES):
+            if not frame_files(path):
                 return False
             from mtviewer.files.labels import LabelChoice
 

@@ -20,19 +20,23 @@ from mtviewer import parallel
 from mtviewer.arrays import Array
 from mtviewer.errors import Refusal
 from mtviewer.files.atomic import atomic_file, writing
+from mtviewer.files.frame_paths import frame_files
 from mtviewer.files.video import Timed, open_video
 from mtviewer.lsml.images.planes import as_bytes
 
 _CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".gif": "gif"}
 WRITTEN_SUFFIXES = tuple(_CONTAINERS)
-_MATRICES = {1: Colorspace.ITU709, 9: Colorspace.BT2020}  # by the code in a video's header
-_BT601 = 6
+_UNSTATED, _BT601 = 2, 6  # codes in a video's header
+_MATRICES = {1: Colorspace.ITU709, 9: Colorspace.BT2020} | dict.fromkeys(
+    (_UNSTATED, _BT601), Colorspace.ITU601
+)
 _PLAYABLE = ("aac", "mp3", "ac3", "eac3", "alac")
 
 
 def check_output(path: Path, source: Path) -> None:
     """Refuse, before any work, a name that cannot be written or that would destroy something."""
-    if path.exists() and source.exists() and path.samefile(source):
+    inputs = [source, *frame_files(source)] if source.is_dir() else [source]
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
         raise Refusal(f"{path} is the input. Choose another name for the output.")
     if path.is_dir():
         if any(path.iterdir()):
@@ -157,7 +161,7 @@ def _borrow_look(like: Path, codec: av.VideoCodecContext) -> None:
         stream = source.streams.video[0]
         frame = next(source.decode(stream))
         theirs, aspect = stream.codec_context, stream.sample_aspect_ratio
-        codec.colorspace = theirs.colorspace or _BT601  # 0 is RGB
+        codec.colorspace = theirs.colorspace if theirs.colorspace in _MATRICES else _BT601
         codec.color_primaries, codec.color_trc = theirs.color_primaries, theirs.color_trc
         if aspect:
             codec.sample_aspect_ratio = 1 / aspect if round(frame.rotation / 90) % 2 else aspect

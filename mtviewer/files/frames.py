@@ -13,11 +13,10 @@ from PIL import Image
 from mtviewer import parallel
 from mtviewer.arrays import Array
 from mtviewer.errors import Refusal
-from mtviewer.files.folders import list_files
-from mtviewer.files.frame_paths import VIDEO_SUFFIXES
+from mtviewer.files.frame_paths import VIDEO_SUFFIXES, frame_files
 from mtviewer.files.limits import require_at_most, require_memory
 from mtviewer.files.numpy_files import array_headers, read_arrays
-from mtviewer.files.pictures import IMAGE_SUFFIXES, open_picture, page_pixels, read_image
+from mtviewer.files.pictures import IMAGE_SUFFIXES, open_picture, page_pixels, read_image, white_level
 from mtviewer.files.video import USUAL_RATE, Timed, evenly, frame_rate, open_video, pixel_format, video_frames
 from mtviewer.lsml.images import planes
 from mtviewer.progress import SILENT, Progress
@@ -66,7 +65,7 @@ def open_clip(path: str | Path, unbiased: bool = False) -> Clip:
     path = Path(path)
     suffix = path.suffix.lower()
     if path.is_dir():
-        clip = _folder(path)
+        clip = _folder(path, unbiased)
     elif suffix in IMAGE_SUFFIXES:
         clip = _pages(path)
     else:
@@ -150,9 +149,16 @@ def _stack(path: Path) -> Clip:
 
 def _look(page: Image.Image) -> tuple[tuple[int, int], bool, bool]:
     """From its header: a page's stored height and width, whether it is colour, and whether it is deep."""
-    deep = page.mode.startswith(("I", "F"))
-    colour = page.format == "GIF" or not (deep or page.mode in ("1", "L", "LA"))
-    return page.size[::-1], colour, deep
+    colour = page.format == "GIF" or Image.getmodebase(page.mode) != "L"
+    return page.size[::-1], colour, page.mode == "F" or white_level(page) > 255
+
+
+def _frame_pixels(page: Image.Image, path: Path) -> Array:
+    pixels = page_pixels(page, path, colour=True)
+    # The slack that floats get would let a CT scan's negative values through, to be clipped on writing.
+    if page.mode.startswith("I") and not 0 <= pixels.min() <= pixels.max() <= 1:
+        raise Refusal(f"{path} has values outside 0 to 65,535. Shift or scale it to unsigned 16 bits.")
+    return pixels
 
 
 def _pages(path: Path) -> Clip:
@@ -170,7 +176,7 @@ def _pages(path: Path) -> Clip:
         with open_picture(path) as stored:
             for index in range(count):
                 stored.seek(index)
-                pixels = page_pixels(stored, path, colour=True)
+                pixels = _frame_pixels(stored, path)
                 yield Timed(pixels, time, time := time + _seconds(stored))
 
     _, colours, depths = zip(*looks, strict=True)
@@ -181,10 +187,10 @@ def _seconds(page: Image.Image) -> Fraction:
     return Fraction(round(page.info.get("duration", 0)), 1000) or 1 / USUAL_RATE
 
 
-def _folder(folder: Path) -> Clip:
-    files = list_files(folder, IMAGE_SUFFIXES) or list_files(folder, VIDEO_SUFFIXES)
+def _folder(folder: Path, unbiased: bool) -> Clip:
+    files = frame_files(folder)
     if len(files) == 1:
-        return open_clip(files[0])
+        return open_clip(files[0], unbiased)
     if not files or files[0].suffix.lower() in VIDEO_SUFFIXES:
         raise Refusal(f"{folder} holds no pictures. For a video, choose its file and not its folder.")
     looks = []
@@ -204,11 +210,12 @@ def _folder(folder: Path) -> Clip:
     ]:
         raise Refusal(f"In {folder}, {listed(odd, 8)}, and the other frames are {size_words(usual)}.")
 
+    def read(file: Path) -> Array:
+        with open_picture(file) as stored:
+            return planes.checked(_frame_pixels(stored, file), str(file))
+
     def frames() -> Iterator[Timed]:
-        pictures = parallel.stream(
-            lambda file: planes.checked(read_image(file, colour=True), str(file)), files
-        )
-        return evenly(pictures, USUAL_RATE)
+        return evenly(parallel.stream(read, files), USUAL_RATE)
 
     return Clip(
         folder,

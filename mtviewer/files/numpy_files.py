@@ -101,9 +101,14 @@ def damaged_if_failing(path: Path) -> Iterator[None]:
         raise Refusal(f"{path} is cut off, damaged or not a NumPy file. Copy or save it again.") from error
 
 
-def _header(stream: IO[bytes], size: int) -> ArrayHeader:
+def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    """The shape, whether it is stored column by column, and the type. The stream is left at the data."""
     read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read(stream)
+    return read(stream)
+
+
+def _header(stream: IO[bytes], size: int) -> ArrayHeader:
+    shape, _, dtype = read_header(stream)
     header = ArrayHeader(shape, dtype)
     if min(shape, default=0) < 0 or not (dtype.hasobject or header.size == size - stream.tell()):
         raise ValueError("the header does not match the size")

@@ -14,7 +14,7 @@ from mtviewer.files.meshes import MESH_SUFFIXES, read_vertices
 from mtviewer.files.numpy_files import array_headers, read_arrays
 from mtviewer.files.tables import TABLE_SUFFIXES, Table, read_table
 from mtviewer.files.tables.cells import is_number
-from mtviewer.shapes.wording import listed
+from mtviewer.shapes.wording import folded, listed
 
 MOST_POINTS = 10_000_000
 MOST_COORDINATES = 100_000
@@ -134,7 +134,7 @@ def _coordinates(table: Table, group: int | None) -> list[int]:
     in_space = all(table.find(axis) is not None for axis in "xyz") and table.find("a", "c") is None
     labels = {table.find(name) for name in _LABELS} | {group}
     numeric = set(table.numeric_columns)
-    return [
+    columns = [
         column
         for column in range(len(table.names))
         if (column in numeric or _partly_numeric(table, column))
@@ -142,6 +142,10 @@ def _coordinates(table: Table, group: int | None) -> list[int]:
         and not _NAMES.fullmatch(table.names[column])
         and not (in_space and _SCANNED.fullmatch(table.names[column]))
     ]
+    axes = {folded(table.names[column]): column for column in columns}
+    # In the order z, y, x the points would be mirrored.
+    is_named = len(axes) == len(columns) and set(axes) <= set("xyz")
+    return [axes[axis] for axis in sorted(axes)] if is_named else columns
 
 
 def _partly_numeric(table: Table, column: int) -> bool:

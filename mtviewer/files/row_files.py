@@ -13,14 +13,13 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from numpy.lib import format as npy
 
 from mtviewer import memory, passes
 from mtviewer.arrays import Array
 from mtviewer.errors import Refusal
 from mtviewer.files.folders import reading
 from mtviewer.files.limits import size_text
-from mtviewer.files.numpy_files import damaged_if_failing
+from mtviewer.files.numpy_files import damaged_if_failing, read_header
 from mtviewer.progress import Progress
 from mtviewer.rows import LazyRows
 
@@ -98,8 +97,7 @@ def lazy_member(path: Path, name: str, progress: Progress) -> LazyRows | None:
     """An array of a .npz file, after one reading that checks it. None if it is not stored row by row."""
     checked = stamp(path)
     with damaged_if_failing(path), zipfile.ZipFile(path) as archive, archive.open(f"{name}.npy") as member:
-        header = npy.read_array_header_1_0 if npy.read_magic(member) == (1, 0) else npy.read_array_header_2_0
-        (count, *rest), by_column, dtype = header(member)
+        (count, *rest), by_column, dtype = read_header(member)
         if by_column:
             return None
         entry, start, row_shape = archive.getinfo(member.name), member.tell(), tuple(rest)

@@ -113,4 +113,6 @@ def _texts(values: Array) -> Array:
 
 
 def _covariate(values: Array) -> Array:
+    if values.dtype.kind == "f" and values.itemsize < 8:
+        return values.astype(str).astype(float)  # widened directly, 24.1 would meet the rule bmi>24.1
     return values.astype(float) if values.dtype.kind in "fiu" else _texts(values)

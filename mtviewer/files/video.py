@@ -81,7 +81,7 @@ def video_frames(path: Path, unbiased: bool = False) -> Iterator[Timed]:
         stream.thread_type = "AUTO"
         period, wanted = 1 / frame_rate(stream), pixel_format(stream)
         tick = stream.time_base or period
-        start, end, longest, packets = None, Fraction(0), period, 0
+        start, end, longest, packets, mirrored = None, Fraction(0), period, 0, False
 
         def decoded() -> Iterator[av.VideoFrame]:
             nonlocal packets
@@ -96,9 +96,11 @@ def video_frames(path: Path, unbiased: bool = False) -> Iterator[Timed]:
         for frame, ticks in _stamped(decoded()):
             stamp = end if ticks is None else ticks * tick
             longest = max(longest, stamp - end)
+            mirrored = _is_mirrored(frame) if start is None else mirrored
             start = stamp if start is None or stamp > start else end
             end = start + (frame.duration * tick or period)
             levels: Array = frame.to_ndarray(format=wanted, interpolation=UNBIASED if unbiased else None)
+            levels = levels[::-1] if mirrored else levels
             levels = np.ascontiguousarray(np.rot90(levels, round(frame.rotation / 90)))
             yield Timed(levels.astype(np.float32) / np.iinfo(levels.dtype).max, start, end)
         # Trimmed files and files with skipped frames also hold fewer than they count, but last their time.
@@ -110,6 +112,12 @@ def video_frames(path: Path, unbiased: bool = False) -> Iterator[Timed]:
                 f"{path} is cut off: it ends after {packets:,} frames at {float(end):.2f} s, and its header "
                 f"promises {promised:.2f} s. Copy or export it again."
             )
+
+
+def _is_mirrored(frame: av.VideoFrame) -> bool:
+    """Whether players flip it. `rotation` says only where its rows point, so the flip is of their order."""
+    stored = frame.side_data.get("DISPLAYMATRIX")
+    return stored is not None and np.linalg.det(np.frombuffer(bytes(stored), np.int32).reshape(3, 3)) < 0
 
 
 def _stamped(frames: Iterator[av.VideoFrame]) -> Iterator[tuple[av.VideoFrame, int | None]]:

@@ -86,7 +86,8 @@ def local_tangents(points: Array, count: int) -> Array:
 def best_local(state: Sample) -> tuple[float, int]:
     """Local PCA's least error and its number of neighbours, chosen against the truth."""
     points, true = sample(state)
-    return min((error(local_tangents(points, count), true), count) for count in range(2, 25))
+    near = neighbours(points, 24)
+    return min((error(local_frames(points, near[:, : k + 1], 1)[..., 0], true), k) for k in range(2, 25))
 
 
 def differences(state: Sample, time: float) -> Slide:

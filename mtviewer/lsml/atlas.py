@@ -1,7 +1,6 @@
 """Relates any point to the learned manifold through the training points nearest to it."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csgraph
@@ -10,6 +9,7 @@ from sklearn.neighbors import NearestNeighbors
 from mtviewer import parallel
 from mtviewer.arrays import Array
 from mtviewer.errors import Refusal
+from mtviewer.lazy import lazy
 from mtviewer.lsml.field import TangentField
 from mtviewer.lsml.frames import BATCH, Arcs
 from mtviewer.lsml.small import combine, components, squares
@@ -81,7 +81,7 @@ class Atlas:
             self.field, np.vstack([ends[0], self._surface[route], ends[1]]), count, self.denoise
         )
 
-    @cached_property
+    @lazy
     def _roads(self) -> Array:
         # Noise can disguise a jump between sheets, which shows once it is gone.
         arcs = Arcs.along(self.layout.graph, self._surface, self.layout.frames)

@@ -173,6 +173,7 @@ class LSML(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
         Returns the path, (steps + 1, D). Rows of starts or velocities give (steps + 1, n, D).
         """
+        check_scalar(steps, "steps", Integral, min_val=1)
         starts, velocities = np.broadcast_arrays(np.asarray(start, float), np.asarray(velocity, float))
         inside = self._enter(np.atleast_2d(starts))
         axes, unit = self._space.axes, self._space.unit
@@ -181,6 +182,7 @@ class LSML(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def geodesic(self, start: ArrayLike, end: ArrayLike, steps: int = 50) -> Array:
         """The shortest path on the manifold between two of its points, (steps + 1, D)."""
+        check_scalar(steps, "steps", Integral, min_val=1)
         inside = self._enter(np.array([start, end]))
         return self._space.leave(self._atlas.geodesic(inside, steps + 1))
 

@@ -1,7 +1,6 @@
 """The tangent field H(x) = Θ φ(x) of a point manifold, and its least-squares problem."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -10,6 +9,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
+from mtviewer.lazy import lazy
 from mtviewer.lsml.frames import BATCH
 from mtviewer.lsml.small import orthonormal, squares
 
@@ -79,7 +79,7 @@ class PointPairs:
     features: Array
     chords: Array
 
-    @cached_property
+    @lazy
     def energies(self) -> Array:
         return squares(self.chords)
 

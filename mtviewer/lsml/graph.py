@@ -1,7 +1,7 @@
 """Neighbour graphs, and values recovered from their differences along the edges."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
+from mtviewer.lazy import lazy
 
 DEGREE = 16  # more edges from one point add cost and hardly any information
 
@@ -51,7 +52,7 @@ class Graph:
         ends = self.first.astype(np.int32), self.second.astype(np.int32)
         return sparse.csr_array((values, ends), shape=(self.size, self.size))
 
-    @cached_property
+    @lazy
     def incidence(self) -> sparse.csr_array:
         """The (edges, points) matrix that takes differences."""
         ends = np.column_stack([self.first, self.second]).astype(np.int32).ravel()

@@ -10,7 +10,7 @@ import numpy as np
 from mtviewer.arrays import Array
 
 # Above this size one matrix fills the vector units by itself, and LAPACK is the faster.
-LARGEST_BATCHED = 30
+LARGEST_BATCHED = 32
 
 
 @cache

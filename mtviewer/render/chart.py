@@ -18,6 +18,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from mtviewer.arrays import Array
 from mtviewer.files.atomic import write_bytes
@@ -26,6 +27,7 @@ from mtviewer.render.formats import CHART_SUFFIXES, checked_suffix
 from mtviewer.render.theme import LIGHT, Theme
 
 DPI = 96
+_SAVED_SIZE = (1200, 750)
 _DESIGN_SIZE = (640, 400)
 """A saved chart's text and lines have the proportions that they have in the window at this size."""
 
@@ -113,8 +115,16 @@ def figure_pixels(figure: Figure) -> Array:
 
 
 def figure_bytes(figure: Figure, suffix: str) -> bytes:
+    if suffix == ".png":
+        return png_bytes(figure_pixels(figure)[..., :3], figure.dpi)
     content = io.BytesIO()
     figure.savefig(content, format=suffix[1:], dpi=figure.dpi)
+    return content.getvalue()
+
+
+def png_bytes(pixels: Array, dpi: float) -> bytes:
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "PNG", compress_level=3, dpi=(dpi, dpi))
     return content.getvalue()
 
 
@@ -134,14 +144,20 @@ def draw_chart(chart: Chart, size: tuple[int, int], density: float, theme: Theme
     return Drawing(figure, pixels, list(zip(marks, flipped, strict=True)))
 
 
-def save_chart(chart: Chart, path: Path, size: tuple[int, int] = (1200, 750), theme: Theme = LIGHT) -> None:
-    """Write the chart as PNG, SVG or PDF, or its numbers as CSV."""
-    suffix = checked_suffix(path, CHART_SUFFIXES)
+def save_chart(
+    chart: Chart, path: Path, size: tuple[int, int] | None = None, theme: Theme = LIGHT, also: str = ""
+) -> None:
+    """Write the chart as PNG, SVG or PDF, or its numbers as CSV. `also` is the suffix of a second picture."""
+    suffix, size = checked_suffix(path, CHART_SUFFIXES), size or _SAVED_SIZE
     if suffix == ".csv":
         write_table(path, chart.columns, chart.rows)
         return
     density = (size[0] * size[1] / (_DESIGN_SIZE[0] * _DESIGN_SIZE[1])) ** 0.5
     with themed_figure(size, density, theme) as figure:
         _fill(figure, chart, theme)
-        content = figure_bytes(figure, suffix)
-    write_bytes(path, content)
+        contents = {path: figure_bytes(figure, suffix)}
+        if also:
+            figure.set_layout_engine(None)  # it is laid out already, which is half of the work
+            contents[path.with_suffix(also)] = figure_bytes(figure, also)
+    for file, content in contents.items():
+        write_bytes(file, content)

@@ -57,7 +57,12 @@ def roll_scene(roll: Roll, entry: Entry, look: Look, by_index: bool) -> Scene | 
         layer = Layer(vertices @ stand.pose, mesh.faces, np.arange(len(vertices)) if by_index else None)
         role = each.status if each == entry else f"A sound {each.role} subject"
         panels.append(
-            Panel(each.name, [layer], f"{role}; {size:.3g} across", "bad" if each.findings else None)
+            Panel(
+                each.name,
+                [layer],
+                f"{role}; {float(f'{size:.3g}'):,g} across",
+                "bad" if each.findings else None,
+            )
         )
     most = max(len(mesh.vertices) for mesh, _ in shown.values()) - 1
     return stand.scene(panels, ColourScale("Vertex index", 0, most, colormap="turbo") if by_index else None)

@@ -15,11 +15,11 @@ from vtkmodules.vtkRenderingCore import vtkRenderWindow
 
 from mtviewer.arrays import Array
 from mtviewer.render.camera import Box, Camera, panel_boxes
-from mtviewer.render.chart import figure_bytes, figure_pixels, themed_figure
-from mtviewer.render.formats import LARGEST_SIDE
-from mtviewer.render.scene import Scene
+from mtviewer.render.chart import figure_bytes, figure_pixels, png_bytes, themed_figure
+from mtviewer.render.formats import LARGEST_SIDE, SMALLEST_SIDE
+from mtviewer.render.scene import ColourScale, Layer, Panel, Scene
 from mtviewer.render.stage import Stage
-from mtviewer.render.theme import Theme
+from mtviewer.render.theme import LIGHT, Theme
 
 # A figure is laid out in units: the pixels of a window view that has this area.
 _DESIGN_AREA = 1000 * 560
@@ -42,7 +42,15 @@ def _stage() -> tuple[vtkRenderWindow, Stage]:
 
 
 def warm_up() -> None:
-    _stage()
+    """Compile the usual shaders and load the fonts, which takes as long as several figures."""
+    corners, triangle = np.eye(3), np.array([[0, 1, 2]])
+    layers = [
+        Layer(corners, triangle),
+        Layer(corners, triangle, values=np.ones(3)),
+        Layer(corners, triangle, face_values=np.ones(1)),
+    ]
+    scene = Scene([Panel("A", layers, "a")], ColourScale("a", 0, 1))
+    draw(scene, Camera.framing(scene), (SMALLEST_SIDE, SMALLEST_SIDE), LIGHT, ".png")
 
 
 def _shoot(
@@ -133,10 +141,10 @@ def draw(
         if scene.scale:
             page.colour_bar(scene)
         page.note(scene.note)
-        if suffix:
+        if suffix and suffix != ".png":
             page.image(picture, 0, 0, page.width, area[1] / unit)
             return figure_bytes(figure, suffix)
         frame = figure_pixels(figure)[..., :3].copy()
     for left, top, width, height in panel_boxes(scene, *area, caption):
         frame[top : top + height, left : left + width] = picture[top : top + height, left : left + width]
-    return frame
+    return png_bytes(frame, figure.dpi) if suffix else frame

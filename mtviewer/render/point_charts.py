@@ -11,8 +11,8 @@ from scipy.linalg import orthogonal_procrustes
 
 from mtviewer.arrays import Array
 from mtviewer.progress import SILENT, Progress
-from mtviewer.render.chart import Chart, Marks, plain_log_ticks, save_chart
-from mtviewer.render.figures import save_scene
+from mtviewer.render.album import save_album
+from mtviewer.render.chart import Chart, Marks, plain_log_ticks
 from mtviewer.render.points import ROUTE, CloudPicture, FitPicture, field_scene
 from mtviewer.render.theme import Theme
 from mtviewer.studies.points.peers import Embedding, own_embedding
@@ -117,13 +117,15 @@ def embeddings_chart(
 def write_figures(
     study: PointStudy, folder: Path, peers: Sequence[Embedding] = (), progress: Progress = SILENT
 ) -> None:
-    progress.stage("Drawing the figures")
+    progress.stage("Reconstructing the surface")
     cloud, model = CloudPicture(study.cloud), study.model
     embeddings = [own_embedding(study), *peers]
-    save_chart(embeddings_chart(study, cloud, embeddings, len(embeddings)), folder / "embedding.png")
-    save_chart(error_chart(model.errors_.tolist(), (), model.n_iter_), folder / "solver.png")
-    progress.check()
-    save_scene(field_scene(cloud, model, FitPicture(study, cloud)), folder / "field.png", (1400, 1200))
+    charts = {
+        "embedding": embeddings_chart(study, cloud, embeddings, len(embeddings)),
+        "solver": error_chart(model.errors_.tolist(), (), model.n_iter_),
+    }
+    field = field_scene(cloud, model, FitPicture(study, cloud))
+    save_album(folder, {"field": field}, charts, progress, {"field": (1400, 1200)})
 
 
 def _thinned(embedding: Embedding) -> slice:

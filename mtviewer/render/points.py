@@ -1,7 +1,6 @@
 """3D pictures of a point manifold: its points, tangent field, surface and routes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.spatial import KDTree
 from sklearn.utils.extmath import randomized_svd
 
 from mtviewer.arrays import Array
+from mtviewer.lazy import lazy
 from mtviewer.lsml.estimator import LSML, Snapshot
 from mtviewer.lsml.surface import reconstruct_surface
 from mtviewer.render.scene import ColourScale, Layer, Panel, Scene
@@ -91,7 +91,7 @@ class FitPicture:
         self.study, self._cloud = study, cloud
         self.surface = reconstruct_surface(study.model)
 
-    @cached_property
+    @lazy
     def denoised(self) -> Array:
         return self._cloud.project(self.study.model.denoise(self._cloud.points))
 

@@ -155,13 +155,13 @@ class ColourScale:
         from matplotlib.ticker import LogLocator, MaxNLocator
 
         low, high = self.limits
-        locators = [LogLocator(numticks=6), LogLocator(subs=(1, 2, 5))] if self.log else []
-        for locator in [*locators, MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])]:
+        logarithmic = [LogLocator(numticks=6), LogLocator(subs=(1, 2, 5)), LogLocator(subs=(1, 3))]
+        for locator in [*(logarithmic if self.log else []), MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])]:
             slack = 1e-9 * (low if self.log else high - low)
             values = [
                 value for value in locator.tick_values(low, high) if low - slack <= value <= high + slack
             ]
-            if 3 <= len(values) <= 8:
+            if 3 <= len(values) <= 6:
                 break
         return [(float(self.fraction(np.array(value))), f"{value + 0.0:g}") for value in values]
 

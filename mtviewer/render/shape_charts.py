@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from mtviewer.arrays import Array
 from mtviewer.render.chart import Chart, Marks, plain_log_ticks
-from mtviewer.render.shapes import MODEL_COLOURS, Look, study_units
-from mtviewer.render.theme import Theme
+from mtviewer.render.shapes import Look, study_units
+from mtviewer.render.theme import MODEL_COLOURS, Theme
 from mtviewer.shapes.wording import counted
 from mtviewer.studies.shapes.result import ShapeStudy
 from mtviewer.studies.shapes.settings import MODEL_TITLES, MODELS, SPACE_TITLES, ModelName, Variant

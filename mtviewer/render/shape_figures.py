@@ -1,15 +1,12 @@
 """The figures that a shape study writes beside its tables."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from mtviewer import parallel
 from mtviewer.progress import SILENT, Progress
-from mtviewer.render.chart import save_chart
-from mtviewer.render.figures import save_scene
+from mtviewer.render.album import save_album
 from mtviewer.render.shape_charts import errors_chart, spectrum_chart
 from mtviewer.render.shapes import Look, errors_scene, modes_animation, subject_scene
 from mtviewer.studies.shapes.modes import ModeWalk
@@ -30,11 +27,4 @@ def write_figures(
     scenes["median_subject"] = subject_scene(study, median, study.reconstruct(median), look)
     charts = {f"{quantity}_chart": errors_chart(study, each) for quantity, each in looks.items()}
     charts["spectrum"] = spectrum_chart(study)
-    jobs = [partial(save_scene, scene, folder / f"{name}.png") for name, scene in scenes.items()]
-    jobs += [
-        partial(save_chart, chart, folder / f"{name}{suffix}")
-        for name, chart in charts.items()
-        for suffix in (".png", ".svg")
-    ]
-    progress.stage("Drawing figures", len(jobs))
-    parallel.run(lambda job: job(), jobs, progress)
+    save_album(folder, scenes, charts, progress)

@@ -9,6 +9,7 @@ import numpy as np
 
 from mtviewer.arrays import Array
 from mtviewer.render.scene import Animation, ColourScale, Layer, Panel, Scene
+from mtviewer.render.theme import MODEL_COLOURS
 from mtviewer.shapes.alignment import used_vertices
 from mtviewer.shapes.guesses import guess_up_axis
 from mtviewer.shapes.wording import counted
@@ -17,7 +18,6 @@ from mtviewer.studies.shapes.result import Reconstruction, ShapeStudy
 from mtviewer.studies.shapes.scoring import Errors
 from mtviewer.studies.shapes.settings import MODEL_TITLES, ModelName, Quantity
 
-MODEL_COLOURS: dict[ModelName, int] = {"source": 9, "target": 1, "transported": 0, "fused": 2, "blended": 3}
 _SQUARE_ON = np.cos(np.radians(15))
 
 

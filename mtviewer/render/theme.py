@@ -5,6 +5,9 @@ from dataclasses import dataclass
 Colour = str | int
 """`#rrggbb`, the name of one of a theme's roles, or an index into its palette."""
 
+MODEL_COLOURS = {"source": 9, "target": 1, "transported": 0, "fused": 2, "blended": 3}
+"""Each model keeps its colour in every workspace."""
+
 
 @dataclass(frozen=True)
 class Theme:

@@ -1,12 +1,13 @@
 """Procrustes alignment: Lie Bodies ignores where a subject stands, but not which way it faces."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from mtviewer import passes
 from mtviewer.arrays import Array, kernel
+from mtviewer.lazy import lazy
 from mtviewer.progress import SILENT, Progress
 from mtviewer.rows import Rows
 from mtviewer.shapes.choices import Alignment
@@ -54,11 +55,11 @@ class Aligned:
         """Aligned `vertices` (V, 3) in the position, pose and size of that subject's own file."""
         return vertices @ np.linalg.inv(self.maps[subject]) + self.centres[subject]
 
-    @cached_property
+    @lazy
     def batches(self) -> list[slice]:
         return batches(len(self), 6 * len(self.cohort.faces))
 
-    @cached_property
+    @lazy
     def mean(self) -> Array:
         """The mean (V, 3) of the aligned vertices."""
         if self.known_mean is not None:
@@ -68,12 +69,12 @@ class Aligned:
     def _sum(self, rows: slice) -> Array:
         return self.vertices(rows).sum(axis=0).astype(float)
 
-    @cached_property
+    @lazy
     def scales(self) -> Array:
         """The factor (N,) by which each subject was enlarged."""
         return np.cbrt(np.linalg.det(self.maps))
 
-    @cached_property
+    @lazy
     def rounding(self) -> float:
         """How far float32 moves a coordinate: in the file, if it held float32, or else after centring."""
         reach = np.abs(self.mean).max()

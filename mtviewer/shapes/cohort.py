@@ -50,6 +50,10 @@ class Cohort:
         return replace(self, vertices=LazyRows.of(scale, len(self)) if lazy else scale(slice(None)))
 
 
+def has_value(covariate: Array) -> Array:
+    return ~np.isnan(covariate) if covariate.dtype.kind == "f" else covariate != ""
+
+
 def _scaled(vertices: Rows, factors: Array, rows: slice | Array) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):  # the checks name such a subject
         return vertices[rows] * factors[rows, None].astype(vertices.dtype)

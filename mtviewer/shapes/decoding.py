@@ -111,28 +111,51 @@ def _solve(
     forward: tuple[Array, ...], inverse_pivots: Array, backward: tuple[Array, ...], loads: Array
 ) -> None:
     """Solve L D Lᵀ x = loads in place, for all columns at once."""
-    for row in range(len(loads)):
-        _eliminate(forward, row, loads)
-    for row in range(len(loads) - 1, -1, -1):
-        for lane in range(loads.shape[1]):
-            loads[row, lane] *= inverse_pivots[row]
-        _eliminate(backward, row, loads)
+    count, total = len(loads), np.empty(loads.shape[1], np.float32)
+    if len(total) == 3:
+        for row in range(count):
+            _eliminate_in_one(forward, row, np.float32(1), loads)
+        for row in range(count - 1, -1, -1):
+            _eliminate_in_one(backward, row, inverse_pivots[row], loads)
+    else:
+        for row in range(count):
+            _eliminate(forward, row, np.float32(1), loads, total)
+        for row in range(count - 1, -1, -1):
+            _eliminate(backward, row, inverse_pivots[row], loads, total)
 
 
 @inline
-def _eliminate(matrix: tuple[Array, ...], row: int, loads: Array) -> None:
+def _eliminate(matrix: tuple[Array, ...], row: int, scale: np.float32, loads: Array, total: Array) -> None:
+    """Scale a row of the loads, and take from it the multiples of others that the matrix's row gives."""
     starts, columns, values = matrix
-    if loads.shape[1] == 3:
-        x, y, z = loads[row, 0], loads[row, 1], loads[row, 2]
-        for entry in range(starts[row], starts[row + 1]):
-            value, other = values[entry], columns[entry]
-            x, y, z = x - value * loads[other, 0], y - value * loads[other, 1], z - value * loads[other, 2]
-        loads[row, 0], loads[row, 1], loads[row, 2] = x, y, z
-        return
+    lanes, one, two, three = loads.shape[1], np.uint64(1), np.uint64(2), np.uint64(3)
+    for lane in range(lanes):
+        total[lane] = scale * loads[row, lane]
+    # Four at a time, since each step waits for the total that the last has stored.
+    entry, stop = np.uint64(starts[row]), np.uint64(starts[row + 1])
+    while entry + three < stop:
+        a, b, c, d = values[entry], values[entry + one], values[entry + two], values[entry + three]
+        i, j, k, m = columns[entry], columns[entry + one], columns[entry + two], columns[entry + three]
+        for lane in range(lanes):
+            total[lane] -= a * loads[i, lane] + b * loads[j, lane] + c * loads[k, lane] + d * loads[m, lane]
+        entry += three + one
+    for rest in range(entry, stop):
+        value, other = values[rest], columns[rest]
+        for lane in range(lanes):
+            total[lane] -= value * loads[other, lane]
+    for lane in range(lanes):
+        loads[row, lane] = total[lane]
+
+
+@inline
+def _eliminate_in_one(matrix: tuple[Array, ...], row: int, scale: np.float32, loads: Array) -> None:
+    """The same for one subject, as in an animation, whose total fits in registers."""
+    starts, columns, values = matrix
+    x, y, z = scale * loads[row, 0], scale * loads[row, 1], scale * loads[row, 2]
     for entry in range(starts[row], starts[row + 1]):
         value, other = values[entry], columns[entry]
-        for lane in range(loads.shape[1]):
-            loads[row, lane] -= value * loads[other, lane]
+        x, y, z = x - value * loads[other, 0], y - value * loads[other, 1], z - value * loads[other, 2]
+    loads[row, 0], loads[row, 1], loads[row, 2] = x, y, z
 
 
 @kernel

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mtviewer.arrays import Array
 from mtviewer.errors import Refusal
 from mtviewer.progress import SILENT, Progress
 from mtviewer.shapes.checks import Fault, Kind, check
@@ -126,16 +127,6 @@ def is_named(name: str, subject: str, file: Path | None) -> bool:
     return name.casefold() in map(str.casefold, spellings)
 
 
-def mends_for(reading: CohortReading, mends: Mends) -> Mends:
-    """The mends that name a subject of this cohort, for options that several cohorts share."""
-
-    return Mends(
-        tuple(name for name in mends.exclude if named_subjects(reading, name)),
-        tuple(name for name in mends.mirror if named_subjects(reading, name)),
-        tuple(pair for pair in mends.rescale if named_subjects(reading, pair[0])),
-    )
-
-
 def apply_mends(reading: CohortReading, mends: Mends, progress: Progress = SILENT) -> CohortReading:
     """The reading after the mends, with the findings that remain. Mended subjects are checked again."""
     if not mends:
@@ -159,11 +150,23 @@ def apply_mends(reading: CohortReading, mends: Mends, progress: Progress = SILEN
     cohort = cohort.scaled(factors)
     progress.stage("Checking the mended meshes", len(cohort))
     findings = [item for item in reading.findings if item.subject not in exclude and item.subject not in rows]
-    for fault in check(cohort.vertices, cohort.faces, progress).faults if rows else ():
+    faults, collapsed = check(cohort.vertices, cohort.faces, progress) if rows else ([], np.zeros(0, int))
+    for fault in faults:
         subject = cohort.names[fault.subject]
         if not (fault.kind == "units" and subject in accepted):
             findings.append(Finding.of(fault, subject, reading.files.get(subject)))
-    return replace(reading, cohort=cohort, findings=tuple(findings))
+    notes = with_collapsed(reading.notes, cohort, collapsed)
+    return replace(reading, cohort=cohort, findings=tuple(findings), notes=notes)
+
+
+def with_collapsed(notes: tuple[str, ...], cohort: Cohort, counts: Array) -> tuple[str, ...]:
+    """The notes, with these subjects' numbers of collapsed triangles in place of any earlier ones."""
+    rule = "A collapsed triangle takes the cohort's mean there."
+    others = tuple(note for note in notes if not note.endswith(rule))
+    if not counts.any():
+        return others
+    subjects = [cohort.names[subject] for subject in np.flatnonzero(counts)]
+    return (*others, f"{counted(int(counts.sum()), 'collapsed triangle')}, in {listed(subjects, 8)}. {rule}")
 
 
 def mended(reading: CohortReading, mends: Mends | None = None, progress: Progress = SILENT) -> Cohort:

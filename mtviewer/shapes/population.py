@@ -14,6 +14,7 @@ import numpy as np
 from mtviewer import parallel
 from mtviewer.arrays import Array
 from mtviewer.bundled import bundled
+from mtviewer.errors import require_choice
 from mtviewer.progress import SILENT, Progress
 from mtviewer.shapes.choices import Role
 from mtviewer.shapes.cohort import Cohort
@@ -61,6 +62,8 @@ def demo_cohort(experiment: Experiment, role: Role, progress: Progress = SILENT)
 
     A person has the same name in both experiments.
     """
+    require_choice("The experiment", experiment, EXPERIMENTS)
+    require_choice("The role", role, EXPERIMENTS[experiment])
     group, members = EXPERIMENTS[experiment][role]
     with _reading:
         stored = _read()

@@ -1,11 +1,11 @@
 """The two shape spaces: each pairs a manifold with the way to it from aligned vertices, and back."""
 
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from mtviewer.arrays import Array
+from mtviewer.lazy import lazy
 from mtviewer.manifolds.base import Manifold
 from mtviewer.manifolds.euclidean import Euclidean
 from mtviewer.manifolds.lie_bodies import LieBodies
@@ -111,6 +111,6 @@ class LieSpace:
         from_vertices = rounding * np.sqrt(8 * (self.manifold.weights / heights**2).sum())
         return float(from_vertices + 4 * np.finfo(np.float32).eps * self.manifold.dim**0.5)
 
-    @cached_property
+    @lazy
     def _decoder(self) -> Decoder:
         return Decoder(self.reference, self.corners, self._point, self._collapsed)

@@ -2,15 +2,14 @@
 
 import operator
 import re
-import unicodedata
 from dataclasses import replace
 
 import numpy as np
 
 from mtviewer.arrays import Array
 from mtviewer.errors import Refusal
-from mtviewer.shapes.cohort import Cohort
-from mtviewer.shapes.wording import listed
+from mtviewer.shapes.cohort import Cohort, has_value
+from mtviewer.shapes.wording import folded, listed
 
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "≤": operator.le, "≥": operator.ge}
 _COMPARISONS |= {"!=": operator.ne, "==": operator.eq, "=": operator.eq, "<": operator.lt, ">": operator.gt}
@@ -24,7 +23,7 @@ def split(cohort: Cohort, rule: str) -> tuple[Cohort, Cohort]:
     """
     name, sign, wanted = _parse(cohort, rule)
     values = cohort.covariates[name]
-    known = _known(values)
+    known = has_value(values)
     meets = _meets(values, name, sign, wanted) & known
     if not meets.any() or np.array_equal(meets, known):
         raise Refusal(
@@ -39,16 +38,8 @@ def split(cohort: Cohort, rule: str) -> tuple[Cohort, Cohort]:
 
 def unplaced(cohort: Cohort, rule: str) -> list[str]:
     """The subjects that the rule puts in neither cohort, since they have no value."""
-    known = _known(cohort.covariates[_parse(cohort, rule)[0]])
+    known = has_value(cohort.covariates[_parse(cohort, rule)[0]])
     return [cohort.names[row] for row in np.flatnonzero(~known)]
-
-
-def _known(values: Array) -> Array:
-    return ~np.isnan(values) if values.dtype.kind == "f" else values != ""
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).strip().casefold()
 
 
 def _parse(cohort: Cohort, rule: str) -> tuple[str, str, str]:
@@ -60,7 +51,7 @@ def _parse(cohort: Cohort, rule: str) -> tuple[str, str, str]:
         asked = rule[: sign.start()].strip()
         names = [asked] if asked in cohort.covariates else list(cohort.covariates)
         for name in names:
-            if _folded(name) == _folded(asked):
+            if folded(name) == folded(asked):
                 return name, sign[0], rule[sign.end() :].strip().strip("'\"")
     raise Refusal(
         f"'{rule}' is not a rule on a covariate of {cohort.label}, which has "
@@ -77,7 +68,7 @@ def _meets(values: Array, name: str, sign: str, wanted: str) -> Array:
     if compare not in (operator.eq, operator.ne):
         words = sorted(set(values.tolist()) - {""}, key=lambda text: text[0].isdigit())
         raise Refusal(f"{name} holds text ({listed(words, 3)}), so it can be compared with = or != only.")
-    return compare(np.array([_folded(value) for value in values.tolist()]), _folded(wanted))
+    return compare(np.array([folded(value) for value in values.tolist()]), folded(wanted))
 
 
 def _summary(values: Array) -> str:

@@ -1,6 +1,17 @@
-"""Small pieces of the sentences in reports."""
+"""How names are compared, and how reports list and count them."""
 
+import unicodedata
 from collections.abc import Sequence
+
+
+def clean(cell: str) -> str:
+    """Without the padding and the invisible differences that editors and systems add."""
+    return unicodedata.normalize("NFC", cell.strip().strip("\0\ufeff\u200b").strip())
+
+
+def folded(text: str) -> str:
+    """The form in which names are compared."""
+    return clean(text).casefold()
 
 
 def listed(items: Sequence[object], most: int = 20) -> str:

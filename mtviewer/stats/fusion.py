@@ -1,12 +1,12 @@
 """Fuses a transported PCA with a target's own data (section 4.4 of the paper)."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
+from mtviewer.lazy import lazy
 from mtviewer.manifolds.base import Manifold
 from mtviewer.progress import SILENT, Progress
 from mtviewer.stats.folds import assign_folds
@@ -30,12 +30,12 @@ class Fusion:
     coordinates: Array
     noise: float
 
-    @cached_property
+    @lazy
     def target(self) -> Pca:
         """V_S, with all of its modes."""
         return self._mixture(0.0, 1.0, None)
 
-    @cached_property
+    @lazy
     def fused(self) -> Pca:
         """V_F: the whole frame, turned to the principal axes of Eq. 5 with equal shares."""
         covariance = self._scatter(0.5, 0.5 / max(self._degrees, 1), self.coordinates)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
+from mtviewer.lazy import lazy
 from mtviewer.manifolds.base import Manifold
 from mtviewer.progress import SILENT, Progress
 from mtviewer.rows import Rows
@@ -36,7 +37,7 @@ class Pca:
     def modes(self) -> int:
         return len(self.variances)
 
-    @cached_property
+    @lazy
     def basis(self) -> Array:
         """The modes (k, dim)."""
         return self.frame[: self.modes] if self.axes is None else combine(self.axes, self.frame)
@@ -58,12 +59,12 @@ class Pca:
         """The tangents (N, dim) with these coefficients."""
         return scores.astype(self.frame.dtype) @ self.basis
 
-    @cached_property
+    @lazy
     def frame_axes(self) -> Array:
         """The modes (k, F) in the frame's coordinates."""
         return np.eye(self.modes, len(self.frame)) if self.axes is None else self.axes
 
-    @cached_property
+    @lazy
     def leftover(self) -> "Pca":
         """The directions of the frame that this model does not have."""
         axes = np.linalg.qr(self.frame_axes.T, mode="complete").Q.T[self.modes :]

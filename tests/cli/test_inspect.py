@@ -57,6 +57,17 @@ def test_the_input_is_never_overwritten(inspect, tmp_path):
     assert status == 2 and "would overwrite" in message
 
 
+def test_labels_that_are_being_read_are_not_overwritten(inspect, tmp_path):
+    np.savez(labels := tmp_path / "labels.npz", labels=[0, 1] * 6, ages=np.arange(12))
+    status, message = inspect(INPUTS / "spd/clean/covs.npy", "--covariates", labels, "--save", labels)
+    assert status == 2 and "would overwrite" in message
+
+
+def test_a_mend_that_cannot_be_made_is_not_passed_over(inspect, tmp_path):
+    status, message = inspect(INPUTS / "spd/clean/covs.npy", "--exclude", "3", "--save", tmp_path / "all.npz")
+    assert status == 2 and "covs.npy is not a cohort" in message
+
+
 def test_a_table_alone(inspect):
     status, report = inspect(COVARIATES / "missing_value.csv")
     assert status == 0 and "age: 23.5 to 67.5, mean 45; 1 missing" in report

@@ -74,6 +74,21 @@ def test_sound_that_players_may_not_know_is_converted(tmp_path):
     assert np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples) == pytest.approx(440, abs=2)
 
 
+@pytest.mark.parametrize(
+    "command, name, codec, lost",
+    [
+        ("compress", "out.npz", "aac", True),
+        ("compress", "out.npz", None, False),
+        ("interpolate", "out.gif", "aac", True),
+        ("interpolate", "out", "aac", True),
+        ("interpolate", "out.mp4", "aac", False),
+    ],
+)
+def test_the_user_is_told_of_lost_sound(tmp_path, capsys, command, name, codec, lost):
+    run(command, write_movie(tmp_path / "in.mp4", pan(3), sound=codec), tmp_path / name)
+    assert ("The sound of" in capsys.readouterr().out) == lost
+
+
 def test_a_late_clock_starts_at_zero(tmp_path):
     source = write_movie(tmp_path / "in.ts", pan(10), sound="aac", output_ts_offset="30")
     run("interpolate", source, tmp_path / "out.mp4")
@@ -103,11 +118,15 @@ def test_nothing_of_the_user_s_is_overwritten(tmp_path, capsys):
     np.savez(tmp_path / "data.npz", a=[1])
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     assert "is the input" in refusal(capsys, "interpolate", source, source)
+    (folder := tmp_path / "one").mkdir()
+    inner = write_movie(folder / "in.mp4", pan(3))
+    before[inner] = inner.read_bytes()
+    assert "is the input" in refusal(capsys, "interpolate", folder, inner)
     assert "not empty" in refusal(capsys, "interpolate", source, tmp_path)
     assert "must end in" in refusal(capsys, "interpolate", source, tmp_path / "data.npz")
     assert "factor" in refusal(capsys, "interpolate", source, tmp_path / "out", "--factor", 0)
     assert "not overwritten" in refusal(capsys, "compress", source, tmp_path / "data.npz")
-    assert before == {file: file.read_bytes() for file in tmp_path.iterdir()}
+    assert before == {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sends signals")
@@ -115,7 +134,11 @@ def test_nothing_of_the_user_s_is_overwritten(tmp_path, capsys):
 def test_an_interruption_leaves_the_old_output(tmp_path, stop):
     source, output = write_movie(tmp_path / "in.mp4", list(pan(20)) * 50), tmp_path / "out.mp4"
     output.write_bytes(b"old")
-    with subprocess.Popen([sys.executable, "-m", "mtviewer", "interpolate", source, output]) as process:
+    command = [sys.executable, "-m", "mtviewer", "interpolate", source, output]
+    # A suite started in a shell's background would pass on an ignored SIGINT.
+    with subprocess.Popen(
+        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
         while not any(file.stat().st_size for file in tmp_path.glob(".*")):
             assert process.poll() is None
             time.sleep(0.02)
@@ -124,10 +147,14 @@ def test_an_interruption_leaves_the_old_output(tmp_path, stop):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_does_not_grow_with_length(tmp_path):
+@pytest.mark.parametrize(
+    "command, name, option",
+    [("interpolate", "out.mp4", "--method=fast"), ("compress", "out.npz", "--crf=40")],
+)
+def test_memory_does_not_grow_with_length(tmp_path, command, name, option):
     def peak(repeats):
         source = write_movie(tmp_path / "in.mp4", list(np.tile(pan(20, colour=True), (1, 2, 2, 1))) * repeats)
-        done = run_mtviewer("interpolate", source, tmp_path / "out.mp4", "--method", "fast")
+        done = run_mtviewer(command, source, tmp_path / name, option)
         assert done.code == 0, done.errors
         return done.peak
 
@@ -153,3 +180,11 @@ def test_a_damaged_clip_is_refused_by_name(tmp_path, capsys, part):
     np.savez(path, **arrays | {part: arrays[part][: len(arrays[part]) // 3]})
     assert "clip.npz is damaged" in refusal(capsys, "decompress", path, tmp_path / "out.mp4")
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_grey_video_is_stored_as_grey(tmp_path):
+    source = write_movie(tmp_path / "in.mp4", pan(5))
+    run("compress", source, tmp_path / "clip.npz", "--crf", 18)
+    run("decompress", tmp_path / "clip.npz", tmp_path / "out")
+    assert {Image.open(file).mode for file in (tmp_path / "out").iterdir()} == {"L"}
+    assert min(map(psnr, read_frames(tmp_path / "out"), read_frames(source))) > 33

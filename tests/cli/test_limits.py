@@ -3,9 +3,11 @@
 import io
 import math
 import re
+import shutil
 import struct
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -15,6 +17,7 @@ from numpy.lib import format as npy
 
 from mtviewer.files import frames, limits, matrix_layouts, pictures, points
 from mtviewer.files.archive import write_archive
+from tests.files.samples import WORKBOOKS
 from tests.processes import run_mtviewer
 
 pytestmark = pytest.mark.skipif("sys.platform != 'linux'")
@@ -120,6 +123,8 @@ CASES = {
     "huge.csv": (hollow(2_000_000_001, b"id,age\n"), INSPECT, "the limit is 2,000,000,000"),
     "large.csv": (hollow(1_000_000_000, b"id,age\n"), INSPECT, MEMORY),
     "low.xlsx": (stray("Z1048576"), INSPECT, "the limit of 20,000,000"),
+    "wide.xlsx": (stray("BZ1"), INSPECT, "the limit of 20,000,000"),
+    "stray.ods": (partial(shutil.copy, WORKBOOKS / "stray.ods"), INSPECT, "the limit of 20,000,000"),
     "far.xlsx": (stray("XFD1"), INSPECT, "the limit of 20,000,000"),
     "side.npy": (array(9, 5000, 5000), DESCRIBE, "rows in each matrix.* the limit is"),
     "matrices.npy": (array(5_000_001, 3, 3), DESCRIBE, "the limit is 5,000,000"),

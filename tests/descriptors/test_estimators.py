@@ -85,8 +85,13 @@ def test_bad_input_is_a_value_error():
         (matrices[:, 0], labels, "must be real"),
         (matrices, labels[1:], "80"),
         (-matrices, labels, "negative"),
+        (matrices, 0 * labels, "2 to 500 classes"),
     ]:
         with pytest.raises(ValueError, match=words):
             TransportClassifier().fit(X, y)
     with pytest.raises(ValueError, match="fitted to"):
         TransportClassifier().fit(matrices, labels).predict(matrices[:, :3, :3])
+    with pytest.raises(ValueError, match="one share for each"):
+        TransportClassifier(shares={0: 1}).fit(matrices, labels).predict(matrices)
+    with pytest.raises(ValueError, match="finite values"):
+        TransportRegressor("adapted").fit(matrices, labels).adapt(matrices, {0: np.nan})

@@ -8,6 +8,7 @@ import pytest
 from scipy.spatial import ConvexHull
 
 INPUTS = Path(__file__).parents[1] / "inputs"
+WORKBOOKS = Path(__file__).parent / "workbooks"  # saved by LibreOffice Calc
 
 
 def cases(folder):

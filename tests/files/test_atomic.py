@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from mtviewer.errors import Refusal
-from mtviewer.files.atomic import atomic_file, write_json
+from mtviewer.files.atomic import atomic_file, make_folder, write_json
 from mtviewer.files.folders import list_files, list_folders
 
 
@@ -64,3 +64,9 @@ def test_folders_are_listed_in_natural_order_without_clutter(tmp_path):
         (tmp_path / name).mkdir()
     assert [file.name for file in list_files(tmp_path, {".ply"})] == ["s1.ply", "S2.PLY", "s10.ply"]
     assert [folder.name for folder in list_folders(tmp_path)] == ["day9", "day10", "dir.ply"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a folder that not even root can write to")
+def test_a_folder_that_takes_no_files_is_refused_before_the_work():
+    with pytest.raises(Refusal, match="/proc cannot be written"):
+        make_folder("/proc")

@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 
 from mtviewer.errors import Refusal
 from mtviewer.files.cohorts import open_cohort, read_cohort
-from mtviewer.shapes.findings import Mends
+from mtviewer.shapes.findings import Mends, apply_mends
 from tests.files.samples import INPUTS, cases
 
 CLEAN = INPUTS / "meshes/clean"
@@ -71,8 +71,11 @@ def test_vertices_that_touch_in_one_stl_stay_apart():
 
 
 def test_collapsed_triangles_are_counted():
-    (note,) = read_cohort(INPUTS / "meshes/zero_area_triangle").notes
+    reading = read_cohort(INPUTS / "meshes/zero_area_triangle")
+    (note,) = reading.notes
     assert note.startswith("2 collapsed triangles, in s3.")
+    assert apply_mends(reading, Mends(exclude=("s1",))).notes == (note,)
+    assert apply_mends(reading, Mends(exclude=("s3",))).notes == ()
 
 
 @pytest.mark.parametrize(

@@ -163,3 +163,9 @@ def test_stacked_refusals(arrays, cause, tmp_path):
     np.savez(tmp_path / "all.npz", **{"vertices": VERTICES, "faces": FACES} | arrays)
     with pytest.raises(Refusal, match=f"all.npz.*{cause}"):
         open_cohort(tmp_path / "all.npz")
+
+
+def test_a_float32_covariate_keeps_the_number_that_was_typed(tmp_path):
+    vertices, faces = blobs(3)
+    np.savez(tmp_path / "all.npz", vertices=vertices, faces=faces, bmi=np.float32([24.1, np.nan, 30.3]))
+    np.testing.assert_array_equal(open_cohort(tmp_path / "all.npz").covariates["bmi"], [24.1, np.nan, 30.3])

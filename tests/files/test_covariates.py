@@ -4,6 +4,7 @@ import pytest
 from mtviewer.errors import Refusal
 from mtviewer.files.covariates import join_covariates
 from mtviewer.files.tables import read_table
+from tests.files.samples import WORKBOOKS
 
 
 @pytest.fixture
@@ -20,6 +21,7 @@ def join(tmp_path):
     [
         ("S1", "s1"),
         ("C:\\scans\\S1.PLY", "s1"),
+        ("cat", "cat.webp"),
         ("7", "007"),
         ("7.0", "007"),
         ("v1.2", "v1.2"),
@@ -33,7 +35,7 @@ def test_spellings_of_an_id(written, name, join):
 def test_an_exact_id_is_not_taken_for_a_similar_one(join):
     joined = join("id,age\n7,1\n007,2\na,3\nA,4\n", "007", "A", "a")
     assert joined.covariates["age"].tolist() == [2, 4, 3]
-    assert joined.without_subject == ("7",)
+    assert joined.notes == ("people.csv: No subject for 7.",)
 
 
 def test_a_row_counter_is_not_taken_for_the_ids(join):
@@ -61,3 +63,8 @@ def test_a_repeated_row_is_harmless_unless_it_differs(join):
 def test_no_match_shows_both_sides(join):
     with pytest.raises(Refusal, match=r"named femur_1.*'id' holds p1"):
         join("id,age\np1,1\n", "femur_1")
+
+
+def test_no_match_says_which_sheet_was_read():
+    with pytest.raises(Refusal, match=r"only 'people' was read.*name it 'data'"):
+        join_covariates(read_table(WORKBOOKS / "people.ods"), ["femur_1"])

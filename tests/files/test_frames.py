@@ -7,7 +7,7 @@ from PIL import Image
 
 from mtviewer.cli import main
 from mtviewer.errors import Refusal
-from mtviewer.files.frame_writers import write_frames
+from mtviewer.files.frame_writers import check_output, write_frames
 from mtviewer.files.frames import open_clip, read_frames, stack_frames
 from mtviewer.files.video import evenly
 from tests.files.samples import INPUTS, cases
@@ -78,3 +78,39 @@ def test_written_frames_are_read_back(tmp_path, suffix, levels):
     if suffix:
         with av.open(path) as video:
             assert [frame.time for frame in video.decode()] == pytest.approx(np.arange(5) / 20)
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_a_video_is_turned_and_mirrored_as_players_show_it(tmp_path, degrees, mirrored):
+    plain = write_movie(tmp_path / "plain.mp4", pan(3, colour=True))
+    with av.open(plain) as source, av.open(tmp_path / "turned.mp4", "w") as output:
+        stream = output.add_stream_from_template(source.streams.video[0])
+        stream.set_display_rotation(degrees, hflip=mirrored)
+        for packet in filter(lambda packet: packet.size, source.demux(video=0)):
+            packet.stream = stream
+            output.mux(packet)
+    turned = np.rot90(read_frames(plain), degrees // 90, axes=(1, 2))
+    np.testing.assert_array_equal(
+        read_frames(tmp_path / "turned.mp4"), turned[:, :, :: -1 if mirrored else 1]
+    )
+
+
+def test_a_folder_with_one_video_is_that_video(tmp_path):
+    path = write_movie(tmp_path / "a.mp4", pan(3, colour=True))
+    np.testing.assert_array_equal(
+        *(stack_frames(open_clip(each, unbiased=True)) for each in (tmp_path, path))
+    )
+    with pytest.raises(Refusal, match=r"a\.mp4 is the input"):
+        check_output(path, tmp_path)
+
+
+def test_a_rare_colour_matrix_is_not_claimed_for_the_output(tmp_path):
+    frames = np.zeros((2, 16, 16, 3), np.float32) + np.float32([0.8, 0.2, 0.1])
+    with av.open(tmp_path / "old.mp4", "w") as output:
+        stream = output.add_stream("h264", 25, width=16, height=16)
+        stream.codec_context.colorspace = 7  # SMPTE 240M
+        output.mux([*stream.encode(av.VideoFrame(16, 16, "yuv420p")), *stream.encode(None)])
+    rate = Fraction(25)
+    write_frames(tmp_path / "new.mp4", evenly(iter(frames), rate), rate, like=tmp_path / "old.mp4")
+    np.testing.assert_allclose(read_frames(tmp_path / "new.mp4"), frames, atol=4 / 255)

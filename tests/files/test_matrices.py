@@ -39,6 +39,11 @@ def test_spd_case(case):
         "Condition\r\n" + "\r\n".join(LABELS),
         "My study\n\nLABEL\n" + "\n".join(LABELS) + "\n\n",
         "Trial;Class\n" + "\n".join(f"{row + 1};{LABELS[row]}" for row in reversed(range(12))),
+        "task,rest\n" + "0,1\n1,0\n" * 6,
+        ",label_rest,label_task,label_idle\n"
+        + "\n".join(f"{row},{row % 2 == 0},{row % 2 == 1},False" for row in range(12)),
+        "trial;rest;task\n" + "\n".join(f"{row + 1};{1 - row % 2};{row % 2}" for row in reversed(range(12))),
+        "label,even,odd\n" + "rest,1,0\ntask,0,1\n" * 6,
         ",label\n" + "\n".join(f"{row},{label}" for row, label in enumerate(LABELS)),
     ],
 )
@@ -46,6 +51,28 @@ def test_label_tables_as_people_save_them(tmp_path, text):
     np.save(tmp_path / "covs.npy", CLEAN)
     (tmp_path / "Labels.CSV").write_text(text)
     assert read_matrices(tmp_path / "covs.npy").labels.tolist() == LABELS
+
+
+@pytest.mark.parametrize("name", ["labels.npy", "labels.txt", "columns.npy"])
+def test_one_hot_classes_without_names_count_from_0(tmp_path, name):
+    flags, file = np.eye(3)[[2, 0, 1] * 4], tmp_path / name
+    save = np.savetxt if name.endswith(".txt") else np.save
+    np.save(tmp_path / "covs.npy", CLEAN)
+    save(file, flags.T if name == "columns.npy" else flags)
+    assert read_matrices(tmp_path / "covs.npy", LabelChoice(file)).labels.tolist() == ["2", "0", "1"] * 4
+    flags[5] = 1
+    save(file, flags)
+    with pytest.raises(Refusal, match=name):
+        read_matrices(tmp_path / "covs.npy", LabelChoice(file))
+
+
+def test_a_single_column_with_a_gap_or_with_ids_alone(tmp_path):
+    np.save(tmp_path / "covs.npy", CLEAN)
+    (tmp_path / "labels.csv").write_text("\n".join([*LABELS[:11], "NA"]))
+    assert read_matrices(tmp_path / "covs.npy").labels.tolist() == [*LABELS[:11], ""]
+    (tmp_path / "labels.csv").write_text("\n".join(["trial", *map(str, range(12))]))
+    with pytest.raises(Refusal, match="only the ids"):
+        read_matrices(tmp_path / "covs.npy")
 
 
 def test_labels_are_joined_by_id_and_strays_are_listed(tmp_path):

@@ -93,3 +93,8 @@ def test_bad_tables_are_refused_by_name(tmp_path, content, words):
     (tmp_path / "bad.csv").write_text(content)
     with pytest.raises(Refusal, match=f"bad.csv.*{words}"):
         read_points(tmp_path / "bad.csv")
+
+
+def test_named_axes_are_read_in_their_own_order(tmp_path):
+    (tmp_path / "points.csv").write_text("Z,Y,X\n3,2,1\n6,5,4\n")
+    assert read_points(tmp_path / "points.csv").points.tolist() == [[1, 2, 3], [4, 5, 6]]

@@ -8,6 +8,8 @@ import pytest
 
 from mtviewer.errors import Refusal
 from mtviewer.files.tables import read_table, write_table
+from mtviewer.files.tables.sheet_sizes import largest_sheet
+from tests.files.samples import WORKBOOKS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -50,6 +52,7 @@ SAVED = {
     "comments": "# made by a script\n" + CLEAN + "# end\n",
     "group row": "Subject,Measures,Measures\n" + CLEAN,
     "units row": "id,age,site\n,years,\n" + BODY,
+    "no units": "id,age,site\n,-,\n" + BODY,
     "total": CLEAN + "Total,1522.25,\n",
     "header again": CLEAN.replace("010", "\nid,age,site\n010"),
     "empty rows and columns": "\n" + "".join(f",{line},\n,,,,\n" for line in CLEAN.splitlines()),
@@ -80,6 +83,29 @@ def test_workbook(table):
     assert "only 'Sheet' was read" in read.notes[0]
 
 
+@pytest.mark.parametrize("name", ["people.xls", "people.ods", "people.xlsx"])
+def test_a_spreadsheet_program_s_own_files(name, table):
+    """A hidden and an empty sheet come first. The table has a merged title, a formula and an error."""
+    read = read_table(WORKBOOKS / name)
+    found = columns(read)
+    np.testing.assert_array_equal(found.pop("mass"), [1.234, np.nan, 1.234])
+    assert found.pop("pain") == ([1, 0, 0] if name == "people.ods" else ["True", "False", "False"])
+    assert found == EXPECTED | {"seen": ["2020-03-04", "2021-12-31", ""]}
+    assert read.lines.tolist() == [4, 5, 6]
+    with pytest.raises(Refusal, match=f"{name} is cut off"):
+        table((WORKBOOKS / name).read_bytes()[:3000], name)
+
+
+def test_a_sheet_is_measured_to_its_last_value(table):
+    assert largest_sheet((WORKBOOKS / "people.ods").read_bytes()) == 6 * 7
+    assert largest_sheet((WORKBOOKS / "people.xlsx").read_bytes()) == 6 * 7
+    assert largest_sheet((WORKBOOKS / "stray.ods").read_bytes()) == 1_000_000 * 78
+    book, stream = openpyxl.load_workbook(io.BytesIO(workbook())), io.BytesIO()
+    book.active["XFD1000000"].number_format = "0.00"
+    book.save(stream)
+    assert columns(table(stream.getvalue(), "formatted.xlsx")) == EXPECTED
+
+
 @pytest.mark.parametrize("cell", ["", "NA", "n/a", "NaN", "#N/A", "#DIV/0!", "null", "."])
 def test_missing_values(cell, table):
     read = table(CLEAN.replace("23.5", cell))
@@ -105,6 +131,7 @@ def test_missing_values(cell, table):
         ("rest,1.5,2\ntask,2.5,3\n", ("column 1", "column 2", "column 3"), ["rest", "1.5", "2"]),
         ("id,2019,2020\ns1,1.5,2\ns2,2,3\n", ("id", "2019", "2020"), ["s1", "1.5", "2"]),
         ("0,1\n0.6,0.8\n1,0\n", ("column 1", "column 2"), ["0", "1"]),
+        (",id,group\n0,s1,a\n1,s2,b\n", ("column 1", "id", "group"), ["0", "s1", "a"]),
         ("x,x\n1,2\n", ("x", "x (column 2)"), ["1", "2"]),
     ],
 )
@@ -138,6 +165,7 @@ def test_numbers_from_numpy_pandas_and_r(text, table):
     [
         "id,grade,mass\n1,good,2\n2,poor,3\n3,poor,4\n4,average,5\n",
         "grade,mass\naverage,2\npoor,3\ngood,4\naverage,5\n",
+        "label\nNA\n1\n2\n1\n",
         "id,mass\na,1\nb,2\n\nc,unknown\nd,4\n",
         "id,mass,age\na,,\nb,NA,1\nc,3,2\nd,4,3\n",
     ],

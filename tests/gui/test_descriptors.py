@@ -1,4 +1,6 @@
+import gc
 import json
+import weakref
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -50,6 +52,19 @@ def test_the_demo_answers_sliders_and_clicks(open_window, qtbot):
     wait_until(lambda: not np.array_equal(first, page.picture.image()))
     page.blend.slider.setValue(0)
     wait_until(lambda: "λ = 0.00" in page.headline.text())
+
+
+def test_views_out_of_sight_keep_no_study_of_earlier_data(open_window, tmp_path):
+    window = open_window("descriptors", paths=save_pair(tmp_path, domain(0), domain(1)))
+    for view in reversed(window.workspace.views):
+        visit(window, view)
+    held = weakref.ref(window.workspace.study)
+    (tmp_path / "other").mkdir()
+    window.workspace.open_paths(list(save_pair(tmp_path / "other", domain(2), domain(3))))
+    wait_until_idle(window)
+    gc.collect()
+    assert held() is None
+    assert visit(window, "fusion").picture.scene
 
 
 def test_settings_survive_a_project_and_their_command_gives_the_same_scores(open_window, tmp_path):

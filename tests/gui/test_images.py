@@ -23,7 +23,7 @@ def movie(tmp_path):
 def front(window):
     wait_until_idle(window)
     assert not window.workspace.error
-    return window.workspace.tabs[window.workspace.view]
+    return window.workspace.pages[window.workspace.view]
 
 
 def pull(qtbot, view, tile, start, end):
@@ -80,6 +80,14 @@ def test_exports_and_the_command_give_the_same_files(open_window, movie, tmp_pat
     moving.write(tmp_path / "a.mp4", (640, 300), DARK, SILENT)
     with av.open("a.mp4") as video:
         assert len(list(video.decode())) == 5
+
+
+def test_an_export_without_the_clips_sound_says_so(open_window, answers, tmp_path):
+    window = open_window("lsml/interpolate", [write_movie(tmp_path / "talk.mp4", pan(5), sound="aac")])
+    answers.paths.append(tmp_path / "silent.gif")
+    trigger(window, "File", "Export", "Whole clip")
+    wait_until_idle(window)
+    assert "sound" in window.workspace.banner.label.text() and not window.error
 
 
 def test_dragging_and_sliding_walk_the_manifold_and_mark_what_is_beyond(open_window, qtbot, tmp_path):

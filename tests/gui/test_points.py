@@ -31,12 +31,12 @@ def dome(open_window, tmp_path):
     np.save(tmp_path / "dome.npy", points)
     window = open_window(paths=[tmp_path / "dome.npy"])
     assert (window.key, window.workspace.view, window.error) == ("lsml", "points", "")
-    return window, window.workspace.tabs["points"], points
+    return window, window.workspace.pages["points"], points
 
 
 def test_the_demo_can_be_stepped_through_and_redrawn_without_a_new_fit(open_window, qtbot):
     window = open_window("lsml/points")
-    tab = window.workspace.tabs["points"]
+    tab = window.workspace.pages["points"]
     assert "Inside the hole" in tab.headline.text()
     assert [axes.get_title("left").split(":")[0] for axes in tab.embeddings.figure.axes] == [
         "LSML",

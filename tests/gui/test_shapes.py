@@ -1,7 +1,9 @@
+import gc
 import json
 import shlex
 import shutil
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -37,12 +39,12 @@ def gate(monkeypatch):
     """Holds the scoring, as a long job would, until it is opened or the job is cancelled."""
     opened, reached, score = threading.Event(), threading.Event(), study_module._score
 
-    def held(study, keys, decode, progress):
+    def held(study, keys, decode, progress, early):
         progress.stage("Reconstructing", 10)
         reached.set()
         while not opened.wait(0.005):
             progress.check()
-        return score(study, keys, decode, progress)
+        return score(study, keys, decode, progress, early)
 
     monkeypatch.setattr(study_module, "_score", held)
     opened.reached = reached
@@ -119,6 +121,44 @@ def test_cancelling_keeps_the_last_picture(window, gate, qtbot):
     workspace.reload()
     wait_until_idle(window)
     assert page.table.rows[0][1] == 3
+
+
+def test_views_out_of_sight_neither_show_nor_keep_the_results_of_earlier_data(window, tmp_path):
+    workspace = window.workspace
+    pages = [visit(window, name) for name in ("modes", "subjects", "study", "cohorts")]
+    modes = visit(window, "modes").picture
+    modes.set_camera(turned := modes.camera.turned(40, 0))
+    visit(window, "errors")
+    held = [weakref.ref(workspace.exact.family), weakref.ref(workspace.exact.trial.source_subjects.cohort)]
+    write_cohort(tmp_path / "other.npz", blobs(30, 5))
+    workspace.controls.slots["source"].changed.emit(tmp_path / "other.npz")
+    wait_until_idle(window)
+    gc.collect()
+    assert [each() for each in held] == [None, None]
+    assert pages[0].picture.scene is pages[1].picture.scene is None
+    assert visit(window, "subjects").picture.scene.note.startswith("other.npz")
+    assert visit(window, "modes").picture.camera == turned
+
+
+def test_run_again_reads_a_file_that_has_changed_on_disk(window, paths):
+    write_cohort(paths[0], blobs(30, 5))
+    trigger(window, "View", "Run again")
+    wait_until_idle(window)
+    assert window.workspace.pages["errors"].table.rows[0][1] == 29
+
+
+def test_a_view_with_nothing_to_show_says_what_it_waits_for(window, gate, tmp_path):
+    workspace = window.workspace
+    write_cohort(tmp_path / "other.npz", blobs(30, 5))
+    workspace.controls.slots["source"].changed.emit(tmp_path / "other.npz")
+    wait_until(lambda: "Reconstructing" in window.status.label.text())
+    assert not workspace.work_notice.isVisible()
+    workspace.show_view("study")
+    wait_until(workspace.work_notice.isVisible)
+    assert workspace.work_notice.text() == "Reconstructing  0 / 10"
+    gate.set()
+    wait_until_idle(window)
+    wait_until(workspace.work_notice.isHidden, timeout=5)
 
 
 def test_a_setting_changed_during_a_job_wins(window, gate):

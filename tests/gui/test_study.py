@@ -92,9 +92,11 @@ def test_an_analysis_runs_only_when_looked_at_and_can_be_cancelled(open_window, 
     opened.set()
     workspace.reload()
     wait_until_idle(window)
+    assert workspace.pages["study"].page.picture.scene
+    calls.clear()
     turn_to(window, "quality")
     workspace.change(**{"study.blend": 0.3})
-    assert turn_to(window, "groups").picture.scene and len(calls) == 2
+    assert turn_to(window, "groups").picture.scene and not calls
 
 
 def test_a_changed_setting_replaces_the_finding(window):

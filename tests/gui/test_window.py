@@ -4,11 +4,15 @@ import time
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QSplitter
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QScreen
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from mtviewer.errors import Refusal
+from mtviewer.gui.shell.memory import Memory
 from mtviewer.gui.shell.registry import WORKSPACES, Entry
+from mtviewer.gui.shell.sidebar import Section
+from mtviewer.gui.widgets import PathSlot
 from mtviewer.render.theme import DARK
 from tests.gui.helpers import drop, spin, trigger, wait_until, wait_until_idle
 from tests.render.shapes import ink
@@ -148,6 +152,13 @@ def test_layout_and_recent_files_are_remembered(open_toy, tmp_path, answers):
     assert second.workspace.result == 1.0
 
 
+def test_the_first_window_leaves_room_for_a_title_bar_on_a_small_screen(qtbot, monkeypatch):
+    monkeypatch.setattr(QScreen, "availableSize", lambda _: QSize(1366, 768))
+    qtbot.addWidget(window := QWidget())
+    Memory(None).restore_geometry(window)
+    assert 700 < window.height() < 768 - 36
+
+
 def test_shortcuts_work_while_the_picture_has_the_focus(open_toy, qtbot):
     window = open_toy("toy")
     window.activateWindow()
@@ -197,3 +208,14 @@ def test_every_workspace_fits_a_small_laptop(open_window, entry):
     smallest = window.minimumSizeHint()
     assert smallest.width() <= 1366
     assert smallest.height() <= 700
+
+
+def test_opening_a_section_never_squeezes_the_sidebar(open_window):
+    window = open_window("descriptors")
+    window.resize(1100, 600)
+    spin(50)
+    slots = [slot for slot in window.workspace.findChildren(PathSlot) if slot.isVisible()]
+    heights = [slot.height() for slot in slots]
+    for section in window.workspace.findChildren(Section):
+        section.handle.click()
+        assert [slot.height() for slot in slots] == heights != []

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from mtviewer.errors import Refusal
-from mtviewer.gui.shell.workspace import Export, Workspace
+from mtviewer.gui.exporting import Export
+from mtviewer.gui.shell.workspace import Workspace
 from mtviewer.gui.widgets import (
     ChartView,
     Choice,

@@ -1,6 +1,7 @@
 """A seeded random walk through the real window, with mouse, keys and dropped files."""
 
 import random
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -152,15 +153,15 @@ class Walk:
         window = self.window
         wait_until_idle(window)
         workspace = window.workspace
-        if workspace is None or workspace.error or workspace.banner.isVisible():
+        if workspace is None or workspace.error or workspace.banner.isVisible() or workspace.is_outdated():
             return False
         before = self._pictures()
         workspace.reload()
         wait_until_idle(window)
         after = self._pictures()
         return not workspace.error and any(
-            first.shape != second.shape or np.abs(first - second).mean() > 0.5
-            for first, second in zip(before, after, strict=True)
+            np.shape(first) != np.shape(second) or np.abs(first - second).mean() > 0.5
+            for first, second in zip_longest(before, after)
         )
 
     def _pictures(self):

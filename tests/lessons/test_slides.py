@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from pytest import approx
 
+from mtviewer.files.frames import read_frames
 from mtviewer.lessons import LESSONS, borrowing, holonomy, ladder
 from mtviewer.lessons.parts.export import save_film, save_picture
 from mtviewer.lessons.parts.globe import SPHERE
@@ -68,6 +69,16 @@ def test_every_step_saves_as_a_picture_and_as_a_film_that_moves(step, state, tmp
     save_film(step, state, tmp_path / "step.gif", (400, 225))
     first, second = shots
     assert first.shape == (225, 400, 3) and (first != second).mean() > 0.001
+
+
+def test_a_film_draws_its_resting_picture_once(tmp_path):
+    step, state = STEPS["holonomy 2"]
+    times = []
+    counted = replace(
+        step, seconds=0.4, draw=lambda state, time: times.append(time) or step.draw(state, time)
+    )
+    save_film(counted, state, tmp_path / "step.mp4", (400, 224))
+    assert times.count(1.0) == 1 and len(times) < len(read_frames(tmp_path / "step.mp4")) == 12
 
 
 @every_step

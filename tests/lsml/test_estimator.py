@@ -274,3 +274,10 @@ def test_any_small_cloud_gives_finite_results(seed):
     if surface := reconstruct_surface(model):
         results += [surface.vertices, surface.sites]
     assert all(np.isfinite(result).all() for result in results)
+
+
+@pytest.mark.parametrize("route", ["traverse", "geodesic"])
+def test_a_route_needs_a_step(route):
+    points = circle(np.linspace(0, 3, 30))
+    with pytest.raises(ValueError, match="steps"):
+        getattr(LSML(1).fit(points), route)(points[0], points[9], steps=0)

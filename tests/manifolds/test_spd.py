@@ -7,7 +7,7 @@ from pyriemann.geometry.mean import mean_riemann
 from pyriemann.geometry.tangentspace import tangent_space, transport_riemann
 from scipy.linalg import eigh, logm, sqrtm
 
-from mtviewer.descriptors.domain import centre
+from mtviewer.descriptors.domain import centre, centre_checked
 from mtviewer.manifolds.spd import LARGEST_BATCHED, Spd, pack, unpack
 from tests.descriptors.synthetic import random_spd
 
@@ -46,7 +46,9 @@ def test_distances_do_not_depend_on_the_channels_units(units):
     plain = centre(matrices)
     expected = [np.linalg.norm(np.log(eigh(m, plain.mean.point, eigvals_only=True))) for m in matrices]
     assert_allclose(
-        np.linalg.norm(centre(matrices * np.outer(units, units)).tangents, axis=1), expected, rtol=1e-6
+        np.linalg.norm(centre_checked(matrices * np.outer(units, units)).tangents, axis=1),
+        expected,
+        rtol=1e-6,
     )
 
 

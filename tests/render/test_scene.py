@@ -57,3 +57,13 @@ def test_any_range_gets_ticks_where_their_values_lie(limits, log):
     fractions, texts = zip(*scale.ticks(), strict=True)
     assert 2 <= len(set(texts)) == len(texts) <= 8
     assert scale.fraction(np.array(texts, float)) == pytest.approx(fractions)
+
+
+def test_a_log_scale_of_any_width_has_few_ticks_evenly_spread():
+    rng = np.random.default_rng(0)
+    for start, decades in zip(rng.uniform(-9, 3, 300), rng.uniform(1.5, 14, 300), strict=True):
+        fractions, _ = zip(
+            *ColourScale("", 10**start, 10 ** (start + decades), log=True).ticks(), strict=True
+        )
+        assert 3 <= len(fractions) <= 6
+        assert np.diff(fractions).min() > 0.12

@@ -3,7 +3,7 @@ import pytest
 
 from mtviewer.errors import Refusal
 from mtviewer.shapes.cohort import Cohort
-from mtviewer.shapes.findings import CohortReading, Mends, apply_mends, mended, mends_for
+from mtviewer.shapes.findings import CohortReading, Mends, apply_mends, mended
 from tests.files.samples import blobs
 
 
@@ -48,8 +48,7 @@ def test_mends_that_cannot_be_made(mends, cause, reading):
         mended(reading, mends)
 
 
-def test_options(reading):
+def test_options():
     mends = Mends.from_options(["z", "-a"], ["b"], ["c=1e-3", "x=y"])
     assert mends == Mends(("-a", "z"), ("b",), (("c", 0.001), ("x=y", None)))
     assert " ".join(mends.options()) == "--exclude=-a --exclude z --mirror b --rescale c=0.001 --rescale x=y"
-    assert mends_for(reading, mends) == Mends((), ("b",), (("c", 0.001),))

@@ -354,7 +354,7 @@ def test_odd_cohorts_give_finite_numbers_and_pictures(case, tmp_path, monkeypatc
         [found.vertices[:90].sum(), found.uncertainty.sum(), analyses.samples(count=2).vertices.sum()]
     ).all()
     if case in ("one of each", "identical meshes", "vertex space"):
-        monkeypatch.setattr("mtviewer.render.study.figures.save_scene", lambda *_: None)
+        monkeypatch.setattr("mtviewer.render.album.save_scene", lambda *_: None)
         write_study_figures(analyses, tmp_path)
         assert (tmp_path / "quality.png").stat().st_size > 5000
 

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from mtviewer.shapes.wording import clean, folded
+
 _MISSING = {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "<na>", "null", "-", "--", "–", "—", ".", "?"}
 _MISSING |= {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 
@@ -10,16 +12,6 @@ _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _WITH_POINT = re.compile(rf"[+-]?(?:\d+\.?\d*|\.\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+(?:\.\d+)?){_EXPONENT}")
 _WITH_COMMA = re.compile(rf"[+-]?(?:\d+|\d*,\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+(?:,\d+)?){_EXPONENT}")
 _THOUSANDS_GAP = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
-
-
-def clean(cell: str) -> str:
-    """Without the padding and the invisible differences that editors and systems add."""
-    return unicodedata.normalize("NFC", cell.strip().strip("\0\ufeff\u200b").strip())
-
-
-def folded(text: str) -> str:
-    """The form in which names are compared."""
-    return clean(text).casefold()
 
 
 def is_missing(cell: str) -> bool:

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from mtviewer.errors import Refusal
-from mtviewer.files.tables.cells import clean, folded, is_missing, is_number, is_word, mostly_numbers
+from mtviewer.files.tables.cells import is_missing, is_number, is_word, mostly_numbers
 from mtviewer.files.tables.rows import read_rows
 from mtviewer.files.tables.table import Table
+from mtviewer.shapes.wording import clean, folded, listed
 
 Row = list[str]
 
@@ -33,8 +34,8 @@ def read_table(path: str | Path) -> Table:
     if not kept:
         raise Refusal(f"{path} has no rows of data.")
     if skipped := sorted(set(range(len(rows))) - set(kept) - {start}):
-        listed = ", ".join(str(lines[row]) for row in skipped[:12]) + ("…" if len(skipped) > 12 else "")
-        notes += (f"Skipped as a title, units, a comment or a total: line {listed}.",)
+        places = listed([lines[row] for row in skipped], 12)
+        notes += (f"Skipped as a title, units, a comment or a total: line {places}.",)
     if header and all(map(is_number, filter(None, header))):
         notes += (f"The numbers on line {lines[start]} were read as the names of the columns.",)
     rows, lines = [rows[row] for row in kept], [lines[row] for row in kept]
@@ -114,6 +115,9 @@ def _above_numbers(head: list[Row], numeric: list[int], after_gap: list[int]) ->
     if names:
         ordered = reversed(names) if full == 1 else names
         return max(ordered, key=lambda i: len({folded(cell) for cell in head[i]} - {""})), True
+    above = head[data - 1]
+    if numeric == [0] and start < data < len(head) and not above[0].strip() and _filled(above) >= full - 1:
+        return data - 1, True  # the only numbers are the row counter of pandas or R, which has no name
     start = next((i for i in range(start, data) if numbers(head[i])), data if data < len(head) else start)
     return start, _is_numbered_header(head[start:], numeric)
 
@@ -177,8 +181,10 @@ def _data_rows(rows: list[Row], start: int, header: Row | None) -> list[int]:
 
 def _is_units(row: Row, below: Row) -> bool:
     above_numbers = [cell for cell, under in zip(row, below, strict=False) if is_number(under)]
-    if any(map(is_number, row)) or not any(map(is_word, above_numbers)):
+    if any(map(is_number, row)) or not above_numbers:
         return False
+    if not any(map(is_word, above_numbers)):
+        return len(row) > 1 and {*map(clean, row)} <= {"", "-", "–", "—"}  # dashes for "no unit"
     unnamed = is_missing(row[0]) or folded(row[0]) in ("unit", "units") or clean(row[0])[0] in "(["
     return unnamed or len(above_numbers) == len(row)
 

@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 
 from mtviewer.errors import Refusal
 from mtviewer.files.folders import file_size, read_bytes
-from mtviewer.files.limits import MOST_SHEET_CELLS, MOST_TABLE_BYTES, require_at_most
+from mtviewer.files.limits import MOST_SHEET_CELLS, MOST_TABLE_BYTES, require_at_most, require_memory
 from mtviewer.files.tables.cells import is_number
+from mtviewer.files.tables.sheet_sizes import largest_sheet
 
 _WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".tab", ".dat"}) | _WORKBOOK_SUFFIXES
 
 _SAMPLE_LINES = 60
 _GROWTH = 12  # bytes of Python strings for each byte of the file
+_CELL_BYTES = 64  # also for an empty cell of a sheet
 
 
 class Rows(NamedTuple):
@@ -41,7 +43,7 @@ def _text_rows(path: Path, data: bytes) -> Rows:
     # In this order, after any byte order mark. Guessing from letter statistics misreads short tables.
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup
-    if text is None or decoded.contains_replacement_characters or text.count("\0", 0, 40) > 3:
+    if text is None or decoded.contains_replacement_characters or "\0" in text.strip("\0\r\n"):
         raise Refusal(f"{path} is not a text table in a known encoding. Save it as CSV UTF-8, or as .xlsx.")
     lines = io.StringIO(text, newline=None).readlines()
     separator = ""
@@ -89,35 +91,36 @@ def _separator(lines: list[str]) -> str:
 
 
 def _workbook_rows(path: Path, data: bytes) -> Rows:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
+        _require_room(largest_sheet(data), path)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names]
+        order = sorted(workbook.sheets_metadata, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+        sheets = [workbook.get_sheet_by_name(sheet.name, load_merged_cells=False) for sheet in order]
         filled = [sheet for sheet in sheets if sheet.height]
         if not filled:
             return Rows([])
         # ShapeWorks keeps the subjects in the sheet "data".
         sheet = next((sheet for sheet in filled if sheet.name.lower() == "data"), filled[0])
         last_row, last_column = sheet.end or (0, 0)
-        if (last_row + 1) * (last_column + 1) > MOST_SHEET_CELLS:
-            raise _too_many_cells(path)
+        _require_room((last_row + 1) * (last_column + 1), path)  # some writers leave addresses out
         cells = [[_cell_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
-    except (KeyboardInterrupt, SystemExit, Refusal):
+    except (KeyboardInterrupt, SystemExit, MemoryError, Refusal):
         raise
     except BaseException as error:  # a panic in the library is not an Exception
-        if "Cell limit" in str(error):
-            raise _too_many_cells(path) from error
         raise Refusal(f"{path} is cut off, damaged or locked with a password. Save it again.") from error
-    notes = (f"Of {len(filled)} sheets, only '{sheet.name}' was read.",) if len(filled) > 1 else ()
-    return Rows(cells, notes=notes)
+    note = f"Of {len(filled)} sheets, only '{sheet.name}' was read. To read another, name it 'data'."
+    return Rows(cells, notes=(note,) if len(filled) > 1 else ())
 
 
-def _too_many_cells(path: Path) -> Refusal:
-    return Refusal(
-        f"{path} has a sheet that spans more cells than the limit of {MOST_SHEET_CELLS:,}. "
-        "Look for a stray cell far from the table, or save it as CSV."
-    )
+def _require_room(cells: int, path: Path) -> None:
+    if cells > MOST_SHEET_CELLS:
+        raise Refusal(
+            f"{path} has a sheet that spans more cells than the limit of {MOST_SHEET_CELLS:,}. "
+            "Look for a stray cell far from the table, or save it as CSV."
+        )
+    require_memory(_CELL_BYTES * cells, f"Reading {path}")
 
 
 def _cell_text(value: Any) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import fastnumbers
@@ -11,7 +10,9 @@ import numpy as np
 
 from mtviewer.arrays import Array
 from mtviewer.errors import Refusal
-from mtviewer.files.tables.cells import clean, folded, is_missing, is_word, mostly_numbers, readings
+from mtviewer.files.tables.cells import is_missing, is_word, mostly_numbers, readings
+from mtviewer.lazy import lazy
+from mtviewer.shapes.wording import clean, folded
 
 _SAMPLE_ROWS = 50
 _CODE = re.compile(r"0\d+|\d{16,}")  # would not survive as a number
@@ -39,7 +40,7 @@ class Table:
     def has_header(self) -> bool:
         return any(self.header)
 
-    @cached_property
+    @lazy
     def names(self) -> tuple[str, ...]:
         """A different name for each column."""
         names: dict[str, None] = {}
@@ -77,7 +78,7 @@ class Table:
             return None
         return f"{self._place(row, column)} is not a number, so the column is read as text."
 
-    @cached_property
+    @lazy
     def numeric_columns(self) -> list[int]:
         """The columns that hold mostly numbers, but for the row counter that pandas and R add."""
         sample = self.cells[:: -(-len(self) // _SAMPLE_ROWS)]
@@ -130,7 +131,7 @@ class Table:
             raise Refusal(f"{self.path}: {self._place(row, column)} is not a number. Correct or remove it.")
         return number
 
-    @cached_property
+    @lazy
     def _decimal_mark(self) -> str:
         """The mark of the first number that can be read in one way only, or "" if none can."""
         for cell in self.cells.flat:

@@ -1,8 +1,6 @@
-"""Controls for the target's class shares, and for a name."""
+"""The control for the target's class shares."""
 
 from collections.abc import Mapping
-
-from PySide6.QtWidgets import QLineEdit
 
 from mtviewer.gui.widgets import Control, Note, Number, Toggle
 from mtviewer.render.descriptors.style import short
@@ -11,19 +9,6 @@ _TOOLTIP = (
     "Transport matches the domains' means, which is right only if the classes are as common in the target "
     "as in the source. If they are not, give their shares, or counts, and the base point is corrected."
 )
-
-
-class Text(Control):
-    """A name, or None to let the program find it."""
-
-    def __init__(self, label: str, tooltip: str) -> None:
-        super().__init__(label, tooltip)
-        self.box = QLineEdit(placeholderText="Auto")
-        self._add_editor(self.box, below=True)
-        self.box.editingFinished.connect(lambda: self._edit(self.box.text().strip() or None))
-
-    def _display(self) -> None:
-        self.box.setText(self._value or "")
 
 
 class Shares(Control):

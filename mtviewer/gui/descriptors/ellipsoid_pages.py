@@ -1,7 +1,8 @@
 """The views that draw matrices as ellipsoids: fusion and the geodesic."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
 
 from mtviewer.gui.descriptors.page import Page
 from mtviewer.gui.descriptors.settings import Settings
@@ -23,15 +24,12 @@ from mtviewer.studies.descriptors import report
 from mtviewer.studies.descriptors.fusion import BLENDS, Blending
 from mtviewer.studies.descriptors.study import DescriptorStudy
 
-if TYPE_CHECKING:
-    from mtviewer.gui.descriptors.workspace import DescriptorsWorkspace
-
 
 class FusionPage(Page):
-    title = "Fusion"
+    name, title = "fusion", "Fusion"
 
-    def __init__(self, workspace: "DescriptorsWorkspace") -> None:
-        super().__init__(workspace)
+    def build(self) -> QWidget:
+        workspace = self.workspace
         self.blending: Blending | None = None
         self._made_from: object = None
         self.headline, self.picture, self.chart = Headline(), SceneView("modes"), ChartView("likelihood")
@@ -57,19 +55,19 @@ class FusionPage(Page):
             "mode": self.mode,
         }
         for field, control in controls.items():
-            workspace.sidebar.add(workspace.bind(field, control), views=("fusion",))
+            self.sidebar.add(workspace.bind(field, control))
         self.chart.clicked.connect(
             lambda _, index: workspace.change(**{"fusion.blend": float(BLENDS[index])})
         )
-        self.widget = column(
+        return column(
             self.headline,
             split(column(self.picture, self.playback), self.chart, vertical=True, shares=(3, 2)),
         )
 
-    def update(self, study: DescriptorStudy, settings: Settings) -> None:
+    def show(self, study: DescriptorStudy, settings: Settings) -> None:
         self.modes.setVisible(settings.fusion.family == "pca")
         asked = study, replace(settings.fusion, blend=None)
-        self.compute("blending", asked, lambda job: (asked, Blending(*asked, job)), self._keep, loud=True)
+        self.redraw("blending", asked, lambda job: (asked, Blending(*asked, job)), self._keep, loud=True)
         if (blending := self.blending) and self._made_from == asked:
             blend = blending.chosen if settings.fusion.blend is None else settings.fusion.blend
             self.blend.show_auto(blending.chosen)
@@ -85,7 +83,11 @@ class FusionPage(Page):
                     ),
                 )
 
-            self.compute("blend", (blending, blend, settings.mode), pictures, self._show)
+            self.redraw("blend", (blending, blend, settings.mode), pictures, self._show)
+
+    def clear(self) -> None:
+        super().clear()
+        self._made_from = self.blending = None
 
     def _keep(self, found: tuple[object, Blending]) -> None:
         self._made_from, self.blending = found
@@ -98,15 +100,14 @@ class FusionPage(Page):
 
 
 class GeodesicPage(Page):
-    title = "Geodesic"
+    name, title = "geodesic", "Geodesic"
 
-    def __init__(self, workspace: "DescriptorsWorkspace") -> None:
-        super().__init__(workspace)
+    def build(self) -> QWidget:
         self.headline, self.picture = Headline(), SceneView("ellipsoids")
-        self.widget = column(self.headline, self.picture)
+        return column(self.headline, self.picture)
 
-    def update(self, study: DescriptorStudy, settings: Settings) -> None:
-        self.compute(
+    def show(self, study: DescriptorStudy, settings: Settings) -> None:
+        self.redraw(
             "scene", study.transfer, lambda _: ellipsoids.geodesic_scene(study), self.picture.show_scene
         )
-        self.compute("words", study.transfer, lambda _: report.geodesic_finding(study), self.headline.setText)
+        self.redraw("words", study.transfer, lambda _: report.geodesic_finding(study), self.headline.setText)

@@ -1,9 +1,11 @@
 """The views of the predictions: the tangent space, the scores and the gallery."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
 
 from mtviewer.descriptors.model import METHODS
-from mtviewer.gui.descriptors.page import Page, padded
+from mtviewer.gui.descriptors.page import Page
 from mtviewer.gui.descriptors.settings import Settings
 from mtviewer.gui.widgets import (
     ChartView,
@@ -15,6 +17,7 @@ from mtviewer.gui.widgets import (
     Slider,
     Table,
     column,
+    padded,
     split,
 )
 from mtviewer.progress import Progress
@@ -27,23 +30,19 @@ from mtviewer.studies.descriptors.journey import STOPS, Journey
 from mtviewer.studies.descriptors.scores import MEASURE_TITLES
 from mtviewer.studies.descriptors.study import DescriptorStudy
 
-if TYPE_CHECKING:
-    from mtviewer.gui.descriptors.workspace import DescriptorsWorkspace
-
 
 class SamplePage(Page):
     """A page with the selected sample beside it."""
 
-    def __init__(self, workspace: "DescriptorsWorkspace") -> None:
-        super().__init__(workspace)
+    def build_inspector(self) -> QWidget:
         self.headline, self.sample, self.caption = Headline(), ChartView("sample"), Note()
-        self.inspector = column(self.sample, padded(self.caption))
+        return column(self.sample, padded(self.caption))
 
-    def update(self, study: DescriptorStudy, settings: Settings) -> None:
+    def show(self, study: DescriptorStudy, settings: Settings) -> None:
         selected = self.workspace.selected
         self.headline.setText(report.finding(study))
         self.caption.setText(samples.sample_caption(study, selected))
-        self.compute(
+        self.redraw(
             "sample",
             (study, selected),
             lambda _: samples.sample_chart(study, selected),
@@ -52,10 +51,10 @@ class SamplePage(Page):
 
 
 class TransportPage(SamplePage):
-    title = "Transport"
+    name, title = "transport", "Transport"
 
-    def __init__(self, workspace: "DescriptorsWorkspace") -> None:
-        super().__init__(workspace)
+    def build(self) -> QWidget:
+        workspace, inspector = self.workspace, self.build_inspector()
         self.journey: Journey | None = None
         self.plane, self.curve = ChartView("tangent space"), ChartView("score along the geodesic")
         tooltip = "0 leaves the model at the source's mean p. 1 transports it to the target's mean q."
@@ -64,14 +63,12 @@ class TransportPage(SamplePage):
         )
         self.plane.clicked.connect(self._pick)
         self.curve.clicked.connect(lambda _, index: workspace.change(way=round(float(STOPS[index]), 2)))
-        beside = split(self.curve, self.inspector, vertical=True, shares=(5, 6))
-        self.widget = column(
-            self.headline, split(column(self.plane, padded(self.way)), beside, shares=(5, 3))
-        )
+        beside = split(self.curve, inspector, vertical=True, shares=(5, 6))
+        return column(self.headline, split(column(self.plane, padded(self.way)), beside, shares=(5, 3)))
 
-    def update(self, study: DescriptorStudy, settings: Settings) -> None:
-        super().update(study, settings)
-        self.compute("journey", study, lambda job: Journey(study, job), self._keep, loud=True)
+    def show(self, study: DescriptorStudy, settings: Settings) -> None:
+        super().show(study, settings)
+        self.redraw("journey", study, lambda job: Journey(study, job), self._keep, loud=True)
         journey, selected = self.journey, self.workspace.selected
         if journey and journey.study is study:
 
@@ -79,7 +76,11 @@ class TransportPage(SamplePage):
                 stop = journey.at(settings.way)
                 return plane.plane_chart(journey, stop, selected), plane.journey_chart(journey, stop)
 
-            self.compute("stop", (journey, settings.way, selected), charts, self._show)
+            self.redraw("stop", (journey, settings.way, selected), charts, self._show)
+
+    def clear(self) -> None:
+        super().clear()
+        self.journey = None
 
     def _keep(self, journey: Journey) -> None:
         self.journey = journey
@@ -98,10 +99,9 @@ class TransportPage(SamplePage):
 
 
 class ScoresPage(Page):
-    title = "Scores"
+    name, title = "scores", "Scores"
 
-    def __init__(self, workspace: "DescriptorsWorkspace") -> None:
-        super().__init__(workspace)
+    def build(self) -> QWidget:
         self.headline, self.table, self.note = Headline(), Table("scores"), Note()
         self.chart, self.errors, self.calibration = (
             ChartView("score chart"),
@@ -109,20 +109,20 @@ class ScoresPage(Page):
             ChartView("calibration"),
         )
         self._top = split(self.chart, column(self.calibration, padded(self.note)))
-        self.widget = column(
+        return column(
             self.headline, split(self._top, self.errors, self.table, vertical=True, shares=(9, 7, 6))
         )
 
-    def update(self, study: DescriptorStudy, settings: Settings) -> None:
+    def show(self, study: DescriptorStudy, settings: Settings) -> None:
         self.headline.setText(report.finding(study))
-        self.compute(
+        self.redraw(
             "charts",
             study,
             lambda _: (study, scores.score_chart(study), scores.error_chart(study), _table(study)),
             self._show,
         )
         if study.scores:
-            self.compute(
+            self.redraw(
                 "calibration",
                 study,
                 lambda job: (study, calibration_curve(study, job)),
@@ -167,28 +167,26 @@ def _table(study: DescriptorStudy) -> tuple[list[Column], list[list[Any]], list[
 
 
 class GalleryPage(SamplePage):
-    title = "Samples"
+    name, title = "samples", "Samples"
 
-    def __init__(self, workspace: "DescriptorsWorkspace") -> None:
-        super().__init__(workspace)
+    def build(self) -> QWidget:
+        workspace, inspector = self.workspace, self.build_inspector()
         self.gallery = ChartView("gallery")
         self.gallery.clicked.connect(self._pick)
         options = {method.capitalize(): method for method in METHODS[1:]}
         choice = Choice("Compare None with", options, "The method whose changes the gallery shows.")
-        workspace.sidebar.add(workspace.bind("gallery", choice), views=("samples",))
-        self.number = workspace.sidebar.add(
-            Number("Target sample", 0, 0, "Show this one, counting from 0."), views=("samples",)
-        )
+        self.sidebar.add(workspace.bind("gallery", choice))
+        self.number = self.sidebar.add(Number("Target sample", 0, 0, "Show this one, counting from 0."))
         self.number.changed.connect(lambda index: workspace.select(("target", index)))
-        self.widget = column(self.headline, split(self.gallery, self.inspector, shares=(5, 2)))
+        return column(self.headline, split(self.gallery, inspector, shares=(5, 2)))
 
-    def update(self, study: DescriptorStudy, settings: Settings) -> None:
-        super().update(study, settings)
+    def show(self, study: DescriptorStudy, settings: Settings) -> None:
+        super().show(study, settings)
         selected = self.workspace.selected
         self.number.set_range(0, len(study.target) - 1)
         self.number.set_value(selected[1] if selected[0] == "target" else 0)
         self.gallery.setVisible(bool(study.scores))
-        self.compute(
+        self.redraw(
             "gallery",
             (study, settings.gallery, selected),
             lambda _: gallery.gallery_chart(study, settings.gallery, selected),

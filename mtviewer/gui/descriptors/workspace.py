@@ -15,13 +15,15 @@ from mtviewer.files.labels import LabelChoice
 from mtviewer.files.matrices import MATRIX_SUFFIXES, NotMatrices, read_matrices
 from mtviewer.files.matrix_layouts import LAYOUT_NAMES
 from mtviewer.files.tables import write_table
-from mtviewer.gui.descriptors.controls import Shares, Text
+from mtviewer.gui.descriptors.controls import Shares
 from mtviewer.gui.descriptors.ellipsoid_pages import FusionPage, GeodesicPage
 from mtviewer.gui.descriptors.page import Page
 from mtviewer.gui.descriptors.prediction_pages import GalleryPage, ScoresPage, TransportPage
 from mtviewer.gui.descriptors.settings import Settings
-from mtviewer.gui.shell.workspace import Export, Workspace
-from mtviewer.gui.widgets import Choice, Control, Note, Number, PathSlot, Toggle
+from mtviewer.gui.exporting import Export
+from mtviewer.gui.shell.view import renew
+from mtviewer.gui.shell.workspace import Workspace
+from mtviewer.gui.widgets import Choice, Control, Note, Number, PathSlot, TextField, Toggle, file_filter
 from mtviewer.progress import Progress
 from mtviewer.render.descriptors.figures import save_figures
 from mtviewer.render.descriptors.plane import Selection
@@ -31,7 +33,9 @@ from mtviewer.studies.descriptors.settings import DEMO_DOMAINS, Demo, Descriptor
 from mtviewer.studies.descriptors.study import DescriptorStudy, run_descriptors
 from mtviewer.studies.memo import Memo
 
-_FORMATS = f"Matrices or labels ({' '.join(f'*{suffix}' for suffix in sorted(MATRIX_SUFFIXES))})"
+VIEWS: tuple[type[Page], ...] = (TransportPage, ScoresPage, GalleryPage, FusionPage, GeodesicPage)
+
+_FORMATS = file_filter("Matrices or labels", MATRIX_SUFFIXES)
 _ROLES = ("source", "target")
 
 
@@ -44,16 +48,8 @@ class DescriptorsWorkspace(Workspace[Settings]):
         self._memo = Memo()
         self._build_data()
         self._build_method()
-        self.pages: dict[str, Page] = {
-            "transport": TransportPage(self),
-            "scores": ScoresPage(self),
-            "samples": GalleryPage(self),
-            "fusion": FusionPage(self),
-            "geodesic": GeodesicPage(self),
-        }
+        self.pages = self.add_views(VIEWS)
         self._build_advanced()
-        for name, page in self.pages.items():
-            self.add_view(name, page.title, page.widget)
 
     def _build_data(self) -> None:
         self.sidebar.heading("Data")
@@ -110,7 +106,7 @@ class DescriptorsWorkspace(Workspace[Settings]):
                 )
                 for role in _ROLES
             }
-            | {"label_column": Text("Column", "The column or variable that holds the labels.")},
+            | {"label_column": TextField("Column", "The column or variable that holds the labels.", "Auto")},
             "Pictures": {
                 "regions.grid": Number("Cells a side", 1, LARGEST_GRID, "Each cell gives one 5×5 matrix."),
                 "regions.features": Choice("Features", features, "What is measured at each pixel."),
@@ -120,8 +116,12 @@ class DescriptorsWorkspace(Workspace[Settings]):
             },
             "Matrices": {
                 "layout": Choice("Layout", layouts, "How the files hold their matrices."),
-                "source.variable": Text("Source variable", "The array, in a file that holds several."),
-                "target.variable": Text("Target variable", "The array, in a file that holds several."),
+                "source.variable": TextField(
+                    "Source variable", "The array, in a file that holds several.", "Auto"
+                ),
+                "target.variable": TextField(
+                    "Target variable", "The array, in a file that holds several.", "Auto"
+                ),
                 "common_subspace": Toggle(
                     "Common subspace", "For rank-deficient matrices: drop the flat directions."
                 ),
@@ -150,7 +150,7 @@ class DescriptorsWorkspace(Workspace[Settings]):
             self._memo = Memo()
         if previous is None or previous.study != asked:
             for page in self.pages.values():
-                page.stop()
+                page.forget()
             memo, beside = self._memo, self._likely_cause(asked)
             self.jobs.run(
                 "study", lambda job: run_descriptors(asked, job, memo), self._show_study, beside=beside
@@ -176,8 +176,7 @@ class DescriptorsWorkspace(Workspace[Settings]):
         self.update_page()
 
     def update_page(self) -> None:
-        if self.study:
-            self.pages[self.view].update(self.study, self.settings)
+        self.pages[self.view].update()
 
     def select(self, selected: Selection) -> None:
         self.selected = selected
@@ -186,6 +185,7 @@ class DescriptorsWorkspace(Workspace[Settings]):
     def _show_study(self, study: DescriptorStudy) -> None:
         if not self.study or self.study.target is not study.target or self.study.source is not study.source:
             self.selected = ("target", 0)
+            renew(self.pages.values(), self.view)
         self.study, model = study, study.model
         self.slots["source"].set_detail(study.source.describe() if study.source else "a saved model")
         self.slots["target"].set_detail(study.target.describe())

@@ -13,7 +13,7 @@ from mtviewer.files.pictures import IMAGE_SUFFIXES
 from mtviewer.gui.jobs import Job
 from mtviewer.gui.lsml.tab import Tab
 from mtviewer.gui.shell.sidebar import Section
-from mtviewer.gui.widgets import Number, PathSlot, Playback, Slider
+from mtviewer.gui.widgets import Number, PathSlot, Playback, Slider, file_filter
 from mtviewer.gui.widgets.picture_view import PictureView
 from mtviewer.render.board import Board, Reel
 from mtviewer.studies.images.excerpts import Excerpt, Footage, read_excerpt
@@ -21,13 +21,8 @@ from mtviewer.studies.memo import Memo
 
 Settings = TypeVar("Settings")
 
-
-def _formats(name: str, suffixes: set[str]) -> str:
-    return f"{name} ({' '.join(f'*{suffix}' for suffix in sorted(suffixes))})"
-
-
-PICTURE_FORMATS = _formats("Pictures", IMAGE_SUFFIXES)
-_CLIP_FORMATS = _formats("Clips", {*VIDEO_SUFFIXES, ".gif", ".tif", ".tiff", ".npz"})
+PICTURE_FORMATS = file_filter("Pictures", IMAGE_SUFFIXES)
+_CLIP_FORMATS = file_filter("Clips", {*VIDEO_SUFFIXES, ".gif", ".tif", ".tiff", ".npz"})
 
 
 def is_still(paths: list[Path]) -> bool:

@@ -28,6 +28,7 @@ from mtviewer.studies.images.compression import (
     measure,
     verdict,
 )
+from mtviewer.studies.images.conversion import lost_sound
 from mtviewer.studies.images.demos import BUNNY
 from mtviewer.studies.images.excerpts import Excerpt, Footage
 from mtviewer.studies.memo import Memo
@@ -90,8 +91,9 @@ class CompressTab(PlayingTab[CompressSettings]):
     def exports(self) -> Sequence[AnyExport]:
         clip, spacing, crf = self.settings.job
 
-        def write(path: Path, progress: Progress) -> None:
+        def write(path: Path, progress: Progress) -> str:
             compress_file(clip.path or BUNNY, path, spacing, crf, progress)
+            return lost_sound(clip.path or BUNNY, path)
 
         return [Export("Whole clip, compressed", "clip.npz", (".npz",), write)]
 

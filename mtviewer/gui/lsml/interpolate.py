@@ -19,7 +19,7 @@ from mtviewer.render.board import Board
 from mtviewer.render.image_boards import wipe_board
 from mtviewer.render.image_charts import scores_chart
 from mtviewer.studies.images.comparison import METHODS, Trial, Version, verdict
-from mtviewer.studies.images.conversion import interpolate_file
+from mtviewer.studies.images.conversion import interpolate_file, lost_sound
 from mtviewer.studies.images.demos import BUNNY
 from mtviewer.studies.images.excerpts import Excerpt, Footage
 from mtviewer.studies.memo import Memo
@@ -97,8 +97,9 @@ class InterpolateTab(PlayingTab[InterpolateSettings]):
     def exports(self) -> Sequence[AnyExport]:
         settings = self.settings
 
-        def write(path: Path, progress: Progress) -> None:
+        def write(path: Path, progress: Progress) -> str:
             interpolate_file(settings.clip.path or BUNNY, path, settings.factor, settings.method, progress)
+            return lost_sound(settings.clip.path or BUNNY, path)
 
         label = f"Whole clip with {settings.factor}× the frames"
         return [

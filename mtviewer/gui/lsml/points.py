@@ -87,8 +87,8 @@ class PointsTab(Tab[PointsSettings]):
         else:
             self.change(path=path, trip=Trip())
 
-    def is_outdated(self) -> bool:
-        return self.shown is not None and self.shown.source != self.settings.job[0]
+    def data(self) -> object:
+        return self.settings.job[0]
 
     def command(self) -> Sequence[str | Path]:
         return command_for(*self.settings.job)
@@ -129,12 +129,10 @@ class PointsTab(Tab[PointsSettings]):
                     job.deliver(shown)
             return shown
 
-        beside = self.controls.slot if isinstance(source, PointFile) else None
-        self.jobs.run("points fit", work, self._show, partial=self._show, beside=beside)
+        self.run(work, self._show, self.controls.slot if isinstance(source, PointFile) else None)
 
     def _show(self, shown: Shown) -> None:
         old, self.shown = self.shown, shown
-        self.workspace.check_age()
         if old is None or old.rounds[0] is not shown.rounds[0]:
             self.jobs.cancel("points route")
             self.route = None

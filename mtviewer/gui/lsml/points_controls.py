@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mtviewer.files.points import POINT_SUFFIXES
 from mtviewer.gui.lsml.tab import Tab
-from mtviewer.gui.widgets import Choice, Number, PathSlot, Slider, Toggle, button
+from mtviewer.gui.widgets import Choice, Number, PathSlot, Slider, Toggle, button, file_filter
 from mtviewer.render.points import Look
 from mtviewer.studies.points.settings import MOST_DIMENSIONS, Example, Method, PointFile
 from mtviewer.studies.points.study import PointStudy
@@ -95,7 +95,7 @@ class Controls:
             "Your points",
             "A table or a .npy file with a row for each point, a point cloud, or a mesh.",
             placeholder="Choose or drop a file",
-            formats=f"Points ({' '.join('*' + suffix for suffix in POINT_SUFFIXES)})",
+            formats=file_filter("Points", POINT_SUFFIXES),
             folders=False,
         )
         self.slot = add(slot)

@@ -2,37 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
-from mtviewer.gui.exporting import AnyExport
 from mtviewer.gui.jobs import Job
-from mtviewer.gui.shell.sidebar import Group
+from mtviewer.gui.shell.view import Result, View
 from mtviewer.gui.shell.workspace import AnyControl, Workspace
 
 Settings = TypeVar("Settings")
-Result = TypeVar("Result")
 
 _NOTHING = object()
 
 
-class Tab(Generic[Settings]):
-    """Like a `Workspace`, but refreshed only while it is in front."""
+class Tab(View[Workspace[Any]], Generic[Settings]):
+    """Its settings are the field of the workspace's that has its name."""
 
-    name: ClassVar[str]
-    """The view's name, and the field of the workspace's settings that holds this tab's."""
-    title: ClassVar[str]
+    _shown_data = _NOTHING
 
-    def __init__(self, workspace: Workspace[Any]) -> None:
-        self.workspace, self.jobs = workspace, workspace.jobs
-        self._shown_data = _NOTHING
-        self.sidebar = workspace.sidebar.add(Group(), views=(self.name,))
-        workspace.add_view(self.name, self.title, self.build())
-
-    def build(self) -> QWidget:
-        """Fill the sidebar and return the page."""
-        raise NotImplementedError
+    def update(self) -> None:
+        previous: Any = self._asked.get("settings")
+        if self.is_new("settings", self.settings):
+            self.refresh(previous)
 
     def refresh(self, previous: Settings | None) -> None:
         """Bring the page up to `settings`. `previous` is None at first, and after a cancel or a failure."""
@@ -55,7 +46,9 @@ class Tab(Generic[Settings]):
         """The part of the settings that names the tab's data."""
         raise NotImplementedError
 
-    def run(self, work: Callable[[Job], Result], show: Callable[[Result], object], beside: QWidget) -> None:
+    def run(
+        self, work: Callable[[Job], Result], show: Callable[[Result], object], beside: QWidget | None
+    ) -> None:
         """Run the tab's main job. `show` also gets its partial results."""
         data = self.data()
 
@@ -71,9 +64,6 @@ class Tab(Generic[Settings]):
         return self._shown_data not in (_NOTHING, self.data())
 
     def command(self) -> Sequence[str | Path]:
-        return []
-
-    def exports(self) -> Sequence[AnyExport]:
         return []
 
     @property

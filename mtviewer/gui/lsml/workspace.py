@@ -32,19 +32,16 @@ class LsmlWorkspace(Workspace[LsmlSettings]):
     defaults = LsmlSettings()
 
     def build(self) -> None:
-        self.tabs = {kind.name: kind(self) for kind in TABS}
-        self._shown: dict[str, object] = {}
+        self.pages = self.add_views(TABS)
 
     def refresh(self, previous: LsmlSettings | None) -> None:
         if previous is None:
-            self._shown.clear()
+            for tab in self.pages.values():
+                tab.forget()
         self.view_shown(self.view)
 
     def view_shown(self, name: str) -> None:
-        tab, previous = self.tabs[name], self._shown.get(name)
-        if tab.settings != previous:
-            self._shown[name] = tab.settings
-            tab.refresh(previous)
+        self.pages[name].update()
 
     @staticmethod
     def accepts(paths: list[Path]) -> bool:
@@ -52,16 +49,16 @@ class LsmlWorkspace(Workspace[LsmlSettings]):
 
     def open_paths(self, paths: list[Path]) -> None:
         """The tab in front is asked first."""
-        front = self.tabs[self.view]
-        tab = next((tab for tab in [front, *self.tabs.values()] if tab.opens(paths)), front)
+        front = self.pages[self.view]
+        tab = next((tab for tab in [front, *self.pages.values()] if tab.opens(paths)), front)
         tab.open_paths(paths)
         self.show_view(tab.name)
 
     def is_outdated(self) -> bool:
-        return self.tabs[self.view].is_outdated()
+        return self.pages[self.view].is_outdated()
 
     def command(self) -> Sequence[str | Path]:
-        return self.tabs[self.view].command()
+        return self.pages[self.view].command()
 
     def exports(self) -> Sequence[AnyExport]:
-        return self.tabs[self.view].exports()
+        return self.pages[self.view].exports()

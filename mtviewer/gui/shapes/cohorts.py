@@ -5,15 +5,26 @@ from dataclasses import replace
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from mtviewer.gui.shapes.view import View
-from mtviewer.gui.widgets import Column, Headline, Note, SceneView, Table, Toggle, button, column, row, split
-from mtviewer.gui.widgets.text_field import TextField
+from mtviewer.gui.shapes.view import ShapesView
+from mtviewer.gui.widgets import (
+    Column,
+    Headline,
+    Note,
+    SceneView,
+    Table,
+    TextField,
+    Toggle,
+    button,
+    column,
+    row,
+    split,
+)
 from mtviewer.render.cohorts import roll_scene
 from mtviewer.shapes.findings import EVERY, Mends
 from mtviewer.studies.shapes.roll import Entry, Roll
 
 
-class CohortsView(View):
+class CohortsView(ShapesView):
     name, title = "cohorts", "Cohorts"
 
     def build(self) -> QWidget:
@@ -36,7 +47,7 @@ class CohortsView(View):
         self.restore = button("Restore", "Use this subject as it was read.", self._restore, "mdi6.restore")
         self.undo = button("Undo", "Take back the last mend (Ctrl+Z).", self._undo, "mdi6.undo")
         self.undo.setShortcut(QKeySequence.StandardKey.Undo)
-        again = button("Read again", "Read all files anew.", self.workspace.read_again, "mdi6.refresh")
+        again = button("Read again", "Read all files anew (F5).", self.workspace.reload, "mdi6.refresh")
         self.factor = TextField("Factor", "What Rescale multiplies by.", "such as 0.001")
         self.whole = Toggle(
             "Apply to its whole cohort", "Mirror, rescale or restore every subject of the cohort."
@@ -53,6 +64,7 @@ class CohortsView(View):
         tooltip = "Meshes in correspondence show the same colours in the same places."
         self.sidebar.add(self.workspace.bind("by_vertex_index", Toggle("Colour by vertex index", tooltip)))
         self._roll: Roll | None = None
+        self._files: object = None
         self._entry: Entry | None = None
         self._history: list[Mends] = []
         self._enable()
@@ -60,17 +72,12 @@ class CohortsView(View):
             self.headline, self.notes, split(self.table, column(self.picture, self.finding), shares=(1, 1))
         )
 
-    def depends_on(self) -> object:
-        return self.workspace.roll, self.settings.look, self.settings.by_vertex_index
-
-    def draw(self) -> None:
-        roll, before = self.workspace.roll, self._roll
-        if roll is None:
+    def update(self) -> None:
+        roll, settings = self.workspace.roll, self.settings
+        if roll is None or not self.is_new("list", (roll, settings.look, settings.by_vertex_index)):
             return
-        if before is None or replace(before.opened.inputs, mends=Mends()) != replace(
-            roll.opened.inputs, mends=Mends()
-        ):
-            self._entry, self._history = None, []
+        if (files := replace(roll.opened.inputs, mends=Mends())) != self._files:
+            self._files, self._entry, self._history = files, None, []
         self._roll = roll
         self.headline.setText(roll.headline)
         self.notes.setText(" ".join(roll.notes))
@@ -99,9 +106,12 @@ class CohortsView(View):
         by_index = settings.by_vertex_index or any(
             each.kind in ("shuffled", "faces") for each in entry.findings
         )
-        self.jobs.preview(
-            "roll", lambda _: roll_scene(roll, entry, settings.look, by_index), self.picture.show_scene
-        )
+        shown = (roll, entry, settings.look, by_index)
+        self.redraw("subject", shown, lambda _: roll_scene(*shown), self.picture.show_scene)
+
+    def clear(self) -> None:
+        super().clear()
+        self._roll = None
 
     def _enable(self) -> None:
         entry = self._entry

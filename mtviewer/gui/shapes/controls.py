@@ -8,8 +8,7 @@ from PySide6.QtGui import QDropEvent
 
 from mtviewer.files.mesh_writers import WRITTEN_SUFFIXES
 from mtviewer.gui.drops import dropped_paths
-from mtviewer.gui.widgets import Choice, Control, PathSlot, Slider, Toggle
-from mtviewer.gui.widgets.text_field import TextField
+from mtviewer.gui.widgets import Choice, Control, PathSlot, Slider, TextField, Toggle
 from mtviewer.render.scene import COLORMAPS
 from mtviewer.shapes.population import EXPERIMENTS
 from mtviewer.shapes.wording import counted

@@ -4,14 +4,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from mtviewer.gui.shapes.view import View
+from mtviewer.gui.shapes.view import ShapesView
 from mtviewer.gui.widgets import ChartView, Column, Headline, Note, SceneView, Table, column, split
 from mtviewer.gui.widgets.layout import ErrorLine
 from mtviewer.render.chart import Chart
 from mtviewer.render.cohorts import examples_scene
 from mtviewer.render.scene import Scene
 from mtviewer.render.shape_charts import errors_chart, quantity_label, variant_title
-from mtviewer.render.shapes import MODEL_COLOURS, Look, errors_scene
+from mtviewer.render.shapes import Look, errors_scene
+from mtviewer.render.theme import MODEL_COLOURS
 from mtviewer.studies.shapes import verdict
 from mtviewer.studies.shapes.result import ShapeStudy
 from mtviewer.studies.shapes.settings import MODEL_TITLES, ModelName, Variant
@@ -30,11 +31,10 @@ _BASELINES: dict[Variant, str] = {
 _Numbers = tuple[str, str, str, Chart, list[Column], list[list[Any]]]
 
 
-class ErrorsView(View):
+class ErrorsView(ShapesView):
     name, title = "errors", "Errors"
 
     def build(self) -> QWidget:
-        self._pictured: object = None
         self.picture, self.chart, self.table = (
             SceneView("heat maps"),
             ChartView("error chart"),
@@ -47,37 +47,37 @@ class ErrorsView(View):
         numbers = column(self.headline, self.cautions, self.remarks, figures)
         return split(self.picture, numbers, vertical=True, shares=(62, 38))
 
-    def depends_on(self) -> object:
-        return self.workspace.study or self.workspace.roll, self.settings.look, self.settings.baseline
-
-    def draw(self) -> None:
+    def update(self) -> None:
         roll, look = self.workspace.roll, self.settings.look
         if self.workspace.study is None and roll:
             self.headline.setText("Learning the models…" if roll.is_ready else roll.headline)
             if roll.is_ready:
-                self.jobs.preview("heat maps", lambda _: examples_scene(roll, look), self.picture.show_scene)
-        super().draw()
+                self.redraw(
+                    "maps", (roll, look), lambda _: examples_scene(roll, look), self.picture.show_scene
+                )
+        super().update()
 
     def show(self, study: ShapeStudy) -> None:
         look, baseline = self.settings.look, self.settings.baseline
 
         def show_numbers() -> None:
-            self.jobs.preview("error numbers", lambda _: _numbers(study, look, baseline), self._show_numbers)
+            shown = (study, look, baseline)
+            self.redraw("numbers", shown, lambda _: _numbers(*shown), self._show_numbers)
 
         def show_picture(scene: Scene) -> None:
             self.picture.show_scene(scene)
             show_numbers()
 
+        # The numbers wait for the picture, which has the processor to itself meanwhile.
         pictured = (study.family, study.known_errors(look.quantity), look)
-        if pictured == self._pictured and not self.jobs.running("heat maps"):
-            show_numbers()
+        if self.is_new("maps", pictured) or self.jobs.running(self.channel("maps")):
+            self.jobs.preview(self.channel("maps"), lambda _: errors_scene(study, look), show_picture)
         else:
-            self._pictured = pictured
-            self.jobs.preview("heat maps", lambda _: errors_scene(study, look), show_picture)
+            show_numbers()
 
-    def forget(self) -> None:
-        super().forget()
-        self._pictured = None
+    def clear(self) -> None:
+        super().clear()
+        self.cautions.hide()
 
     def _show_numbers(self, numbers: _Numbers) -> None:
         headline, cautions, remarks, chart, columns, rows = numbers

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from mtviewer.gui.shapes.state import MIXED_MODES, Motion
-from mtviewer.gui.shapes.view import View
+from mtviewer.gui.shapes.view import ShapesView
 from mtviewer.gui.widgets import ChartView, Playback, SceneView, Slider, Toggle, button, column, split
 from mtviewer.render.scene import Animation
 from mtviewer.render.shape_charts import spectrum_chart
@@ -14,7 +14,7 @@ from mtviewer.studies.shapes.modes import ModeWalk
 from mtviewer.studies.shapes.result import ShapeStudy
 
 
-class ModesView(View):
+class ModesView(ShapesView):
     name, title = "modes", "Modes"
 
     def build(self) -> QWidget:
@@ -41,7 +41,6 @@ class ModesView(View):
         self.playback.set_phase(0.2)
         self.playback.play()
         self.spectrum.clicked.connect(lambda _, index: self.workspace.change(**{"motion.mode": index + 1}))
-        self._charted: object = None
         below = split(self.spectrum, self._mixer(), shares=(1, 1))
         return split(column(self.picture, self.playback), below, vertical=True, shares=(74, 26))
 
@@ -68,10 +67,6 @@ class ModesView(View):
     def _set_mix(self, mix: tuple[float, ...]) -> None:
         self.workspace.change(**{"motion.mix": mix})
 
-    def depends_on(self) -> object:
-        study = self.workspace.study
-        return study and study.family, self.settings.look, self.settings.motion
-
     def show(self, study: ShapeStudy) -> None:
         motion, look = self.settings.motion, self.settings.look
         modes = max(study.models[name].pca.modes for name in ("source", "target"))
@@ -85,11 +80,6 @@ class ModesView(View):
             walk = ModeWalk(study.family, mode, motion.reach, motion.mix, motion.position)
             return modes_animation(study, walk, look, motion.coloured)
 
-        self.jobs.preview("modes", animate, self.playback.set_animation)
-        if self._charted != (charted := (study.family, mode)):
-            self._charted = charted
+        self.redraw("shapes", (study.family, look, motion), animate, self.playback.set_animation)
+        if self.is_new("spectrum", (study.family, mode)):
             self.spectrum.show_chart(spectrum_chart(study, mode))
-
-    def forget(self) -> None:
-        super().forget()
-        self._charted = None

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from mtviewer.gui.jobs import Job
-from mtviewer.gui.shapes.view import View
+from mtviewer.gui.shapes.view import ShapesView
 from mtviewer.gui.widgets import ChartView, Choice, Column, SceneView, Table, split
 from mtviewer.render.scene import Scene
 from mtviewer.render.shape_charts import subjects_chart
@@ -17,7 +17,7 @@ from mtviewer.studies.shapes.result import ShapeStudy
 from mtviewer.studies.shapes.settings import MODEL_TITLES
 
 
-class SubjectsView(View):
+class SubjectsView(ShapesView):
     name, title = "subjects", "Subjects"
 
     def build(self) -> QWidget:
@@ -30,16 +30,12 @@ class SubjectsView(View):
         self.chart.clicked.connect(lambda _, row: self._pick(row))
         self._memo = Memo()
         self._names: tuple[str, ...] = ()
-        self._listed: object = None
         return split(
             self.picture, split(self.table, self.chart, shares=(7, 3)), vertical=True, shares=(62, 38)
         )
 
     def _pick(self, row: int) -> None:
         self.workspace.change(subject=self._names[row])
-
-    def depends_on(self) -> object:
-        return super().depends_on(), self.settings.subject, self.settings.fitted
 
     def show(self, study: ShapeStudy) -> None:
         look, cohort, memo = self.settings.look, study.trial.scored.cohort, self._memo
@@ -48,8 +44,8 @@ class SubjectsView(View):
             for name, each in study.known_errors(look.quantity).items()
             if study.has(("main", name))
         }
-        if self._listed != (listed := (study, look.quantity)):
-            self._listed, self._names = listed, cohort.names
+        if self.is_new("table", (study, look.quantity)):
+            self._names = cohort.names
             unknown = np.full(len(cohort), np.nan)
             values = [
                 errors[name].by_subject[look.quantity] if name in errors else unknown for name in MODEL_TITLES
@@ -64,6 +60,7 @@ class SubjectsView(View):
         fitted = self.settings.fitted
 
         def reconstruct(job: Job) -> Scene:
+            job.stage("Reconstructing the subject")
             fold = next((fold for fold in study.trial.folds if subject in fold.held), None)
             # Under cross-validation, the subjects of a fold share its models.
             inputs = (study.trial, fold)
@@ -76,9 +73,11 @@ class SubjectsView(View):
             fits = [replace(panel, subtitle=f"{panel.subtitle}, fitted") for panel in scene.panels[1:]]
             return replace(scene, panels=[scene.panels[0], *fits])
 
-        self.jobs.preview("subject", reconstruct, self.picture.show_scene)
-        self.chart.show_chart(subjects_chart(study, look, subject) if "fused" in errors else None)
+        shown, is_slow = (study.trial, look, subject, fitted), self.picture.scene is None or fitted
+        self.redraw("shapes", shown, reconstruct, self.picture.show_scene, loud=is_slow)
+        if self.is_new("chart", (study, look, subject)):
+            self.chart.show_chart(subjects_chart(study, look, subject) if "fused" in errors else None)
 
     def forget(self) -> None:
         super().forget()
-        self._memo, self._listed = Memo(), None
+        self._memo = Memo()

@@ -16,8 +16,9 @@ from mtviewer.gui.shapes.modes import ModesView
 from mtviewer.gui.shapes.state import ShapesState
 from mtviewer.gui.shapes.study.view import StudyView
 from mtviewer.gui.shapes.subjects import SubjectsView
-from mtviewer.gui.shapes.view import View
+from mtviewer.gui.shapes.view import ShapesView
 from mtviewer.gui.shell.projects import may_discard
+from mtviewer.gui.shell.view import renew
 from mtviewer.gui.shell.window import Window
 from mtviewer.gui.shell.workspace import Workspace
 from mtviewer.studies.memo import Memo
@@ -28,7 +29,7 @@ from mtviewer.studies.shapes.result import ShapeStudy
 from mtviewer.studies.shapes.roll import Roll
 from mtviewer.studies.shapes.study import run_study
 
-VIEWS: tuple[type[View], ...] = (ErrorsView, ModesView, SubjectsView, StudyView, CohortsView)
+VIEWS: tuple[type[ShapesView], ...] = (ErrorsView, ModesView, SubjectsView, StudyView, CohortsView)
 
 _SETTLING_SECONDS = 0.3
 """Exact values wait this long after a preview, so that a slider in motion has the processor to itself."""
@@ -47,7 +48,7 @@ class ShapesWorkspace(Workspace[ShapesState]):
         self.roll: Roll | None = None
         self._memo = Memo()
         self.controls = Controls(self)
-        self.pages = {kind.name: kind(self) for kind in VIEWS}
+        self.pages = self.add_views(VIEWS)
         self.controls.add_folded()
 
     def refresh(self, previous: ShapesState | None) -> None:
@@ -59,7 +60,8 @@ class ShapesWorkspace(Workspace[ShapesState]):
         elif self.study and self._shown_inputs == settings.inputs:
             self.controls.show_study(self.study)
         if previous is None:
-            self._forget()
+            for page in self.pages.values():
+                page.forget()
         self.pages[self.view].update()
 
     def view_shown(self, name: str) -> None:
@@ -87,15 +89,15 @@ class ShapesWorkspace(Workspace[ShapesState]):
         if starts_anew and isinstance(window, Window) and not may_discard(window, window.key):
             self.controls.demo.set_value(old.demo)
         elif inputs == old:
-            self.read_again()
+            self.reload()
         elif starts_anew or inputs.demo != old.demo:
             self.change(inputs=inputs, subject=None, **{"study.group": None})
         else:
             self.change(inputs=inputs)
 
-    def read_again(self) -> None:
+    def reload(self) -> None:
         self._memo = Memo()
-        self.reload()
+        super().reload()
 
     def command(self) -> Sequence[str | Path]:
         settings = self.settings
@@ -159,17 +161,13 @@ class ShapesWorkspace(Workspace[ShapesState]):
 
     def _show(self, study: ShapeStudy) -> None:
         if self.study and self.study.trial.source is not study.trial.source:
-            self._forget()
+            renew(self.pages.values(), self.view)
         if self.exact and self._exact_inputs != self.settings.inputs:
             self.exact = None
         self.study, self._shown_inputs = study, self.settings.inputs
         self.controls.show_study(study)
         self.pages[self.view].update()
         self.check_age()
-
-    def _forget(self) -> None:
-        for page in self.pages.values():
-            page.forget()
 
     def _show_roll(self, roll: Roll) -> None:
         if roll is not self.roll:

@@ -15,6 +15,7 @@ from mtviewer.gui.shell.memory import Memory
 from mtviewer.gui.shell.registry import WORKSPACES
 from mtviewer.gui.shell.window import Window
 from mtviewer.gui.style import apply_theme
+from mtviewer.memory import share_heap
 from mtviewer.render.system import install_advice
 from mtviewer.render.theme import DARK, LIGHT, THEMES
 
@@ -23,6 +24,7 @@ _OPENGL = 3, 2
 
 def application() -> QApplication:
     """The application, set up for VTK. Refuses if the driver cannot draw in 3D."""
+    share_heap()
     surface = QSurfaceFormat()
     surface.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     surface.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 _MOST_RECENT = 10
 _FIRST_SIZE = QSize(1440, 900)
+_FRAME = QSize(8, 44)
+"""Room for a title bar, which would push the status bar off a small screen. Qt learns its size too late."""
 
 
 def _text(key: str) -> Any:
@@ -41,7 +43,8 @@ class Memory:
                 self._write(name, splitter.saveState())
 
     def restore_geometry(self, window: QWidget) -> None:
-        window.resize(_FIRST_SIZE.boundedTo(QApplication.primaryScreen().availableSize()))
+        room = QApplication.primaryScreen().availableSize() - _FRAME
+        window.resize(_FIRST_SIZE.boundedTo(room))
         if isinstance(geometry := self._read("geometry"), QByteArray):
             window.restoreGeometry(geometry)
 

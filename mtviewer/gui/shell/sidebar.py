@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from mtviewer.gui.style import Widget, named, plain_label, set_icon
@@ -62,6 +62,8 @@ class Section(QWidget):
     def set_open(self, is_open: bool) -> None:
         self.handle.setChecked(is_open)
         self.body.setVisible(is_open)
+        if is_open:  # a click paints at once, which would show the controls squeezed into the old height
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         set_icon(self.handle, "mdi6.chevron-down" if is_open else "mdi6.chevron-right")
 
 

@@ -1,5 +1,7 @@
 """The status bar: what is being done, how far it is, and Cancel."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QStatusBar
 
@@ -10,10 +12,19 @@ _POLL_MS = 120
 _MESSAGE_MS = 8000
 
 
+def progress_of(watched: Sequence[Jobs]) -> tuple[str, int, int]:
+    """Words for what these jobs are doing, or none, with the steps done and in all."""
+    statuses = [job.status for jobs in watched for job in jobs.loud.values()]
+    stage, done, total = next((status for status in statuses if status[0]), ("Working", 0, 0))
+    text = f"{stage}  {done:,} / {total:,}" if total else f"{stage}…"
+    return text if statuses else "", done, total
+
+
 class StatusBar(QStatusBar):
     """It polls, so a job may report as often as it likes, and one that ends at once never flickers."""
 
     cancel_requested = Signal()
+    polled = Signal()
 
     def __init__(self) -> None:
         super().__init__(sizeGripEnabled=False)
@@ -56,12 +67,11 @@ class StatusBar(QStatusBar):
             self._poll.start()
 
     def _show_progress(self) -> None:
-        statuses = [job.status for jobs in self._watched for job in jobs.loud.values()]
-        stage, done, total = next((status for status in statuses if status[0]), ("Working", 0, 0))
-        counted = f"{stage}  {done:,} / {total:,}" if total else f"{stage}…"
-        self.label.setText(counted if statuses else self._message)
+        text, done, total = progress_of(self._watched)
+        self.label.setText(text or self._message)
         self.bar.setValue(min(1000 * done // total, 1000) if total else 0)
         self.bar.setVisible(total > 0)
-        self.cancel.setVisible(bool(statuses))
-        if not statuses:
+        self.cancel.setVisible(bool(text))
+        self.polled.emit()
+        if not text:
             self._poll.stop()

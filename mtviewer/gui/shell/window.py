@@ -26,6 +26,7 @@ from mtviewer.gui.shell.memory import Memory
 from mtviewer.gui.shell.rail import Rail
 from mtviewer.gui.shell.registry import Entry
 from mtviewer.gui.shell.status import StatusBar
+from mtviewer.gui.shell.tidying import Tidier
 from mtviewer.gui.style import apply_theme, plain_label
 from mtviewer.render.theme import Theme
 
@@ -54,6 +55,7 @@ class Window(QMainWindow):
         self.status.watch(self.jobs)
         self.status.cancel_requested.connect(self.cancel)
         self.status.back.clicked.connect(self.go_back)
+        self._tidier = Tidier(self, lambda: self.busy)
         self._way_back: tuple[str, bool] | None = None
         self.rail = Rail(entries, self.visit)
         self._failure = ""
@@ -122,6 +124,8 @@ class Window(QMainWindow):
             self.workspaces[key] = workspace = kind(self._stack)
             self._stack.addWidget(workspace)
             self.status.watch(workspace.jobs)
+            self.status.polled.connect(workspace.show_work)
+            self._tidier.watch(workspace.jobs)
             workspace.changed.connect(self._show_title)
             workspace.presenting_changed.connect(self._present)
             workspace.view_wanted.connect(self._follow_link)

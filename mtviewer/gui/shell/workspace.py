@@ -1,27 +1,29 @@
 """The base of every workspace: a sidebar of controls and tabs of views, which follow one settings object."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from mtviewer.gui.exporting import AnyExport, Export, PictureExport
+from mtviewer.gui.exporting import AnyExport
 from mtviewer.gui.jobs import Jobs, failure_message
 from mtviewer.gui.shell.banner import Banner
 from mtviewer.gui.shell.sidebar import Group, Section, scrolling
+from mtviewer.gui.shell.status import progress_of
 from mtviewer.gui.shell.veil import Veil
-from mtviewer.gui.style import named
+from mtviewer.gui.shell.view import View
+from mtviewer.gui.style import named, plain_label
 from mtviewer.gui.widgets import Control, SceneView
+from mtviewer.gui.widgets.layout import Viewport, tab_strip
 from mtviewer.render.camera import Camera
-
-__all__ = ["Export", "PictureExport", "Workspace"]
 
 Settings = TypeVar("Settings")
 AnyControl = TypeVar("AnyControl", bound=Control)
+AnyView = TypeVar("AnyView", bound=View[Any])
 
 
 def _replaced(settings: Any, dotted: str, value: Any) -> Any:
@@ -48,12 +50,13 @@ class Workspace(QWidget, Generic[Settings]):
         self.sidebar = Group()
         self.banner = Banner(self.reload)
         self.veil = Veil()
+        self.work_notice = plain_label(role="veil")
         self.views: list[str] = []
         self._refreshed: Settings | None = None
         self._bound: list[tuple[str, Control]] = []
         self._sidebar_area = scrolling(self.sidebar)
         self._tabs = QTabBar(drawBase=False, expanding=False)
-        self._tab_strip = named(QFrame(), "tabs")
+        self._tab_strip = tab_strip(self._tabs)
         self._pages = named(QStackedWidget(), "pages")
         self._lay_out()
         self.build()
@@ -103,6 +106,14 @@ class Workspace(QWidget, Generic[Settings]):
         self.views.append(name)
         self._pages.addWidget(page)
         self._tabs.addTab(title)
+
+    def add_views(self, kinds: Sequence[Callable[[Any], AnyView]]) -> dict[str, AnyView]:
+        """Make the views, each with its part of the sidebar."""
+        views = [kind(self) for kind in kinds]
+        for view in views:
+            self.sidebar.add(view.sidebar, views=(view.name,))
+            self.add_view(view.name, view.title, view.widget)
+        return {view.name: view for view in views}
 
     def bind(self, field: str, control: AnyControl) -> AnyControl:
         """Keep a control and a field of the settings equal. `a.b` is a field of a nested dataclass."""
@@ -171,6 +182,14 @@ class Workspace(QWidget, Generic[Settings]):
     def check_age(self) -> None:
         """Fade the view if it `is_outdated`. Call this when a result has arrived."""
         self.veil.draw(self.is_outdated())
+        self.show_work()
+
+    def show_work(self) -> None:
+        """Say what is being done in the middle of a view that has nothing else to show yet."""
+        text = progress_of([self.jobs])[0] if self.isVisible() else ""
+        pictures = [each for each in self._pages.findChildren(Viewport) if each.isVisible()] if text else []
+        self.work_notice.setText(text)
+        self.work_notice.setVisible(bool(pictures) and all(each.is_blank for each in pictures))
 
     def go_to(self, view: str) -> None:
         """Open a view of any workspace, such as `shapes/modes`."""
@@ -250,12 +269,11 @@ class Workspace(QWidget, Generic[Settings]):
         }
 
     def _lay_out(self) -> None:
-        strip = QHBoxLayout(self._tab_strip)
-        strip.setContentsMargins(8, 0, 8, 0)
-        strip.addWidget(self._tabs)
         covered = QGridLayout()
         for layer in self._pages, self.veil:
             covered.addWidget(layer, 0, 0)
+        covered.addWidget(self.work_notice, 0, 0, Qt.AlignmentFlag.AlignCenter)
+        self.work_notice.hide()
         views = QVBoxLayout()
         views.addWidget(self._tab_strip)
         views.addWidget(self.banner)

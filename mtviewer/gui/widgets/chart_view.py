@@ -36,9 +36,17 @@ class ChartView(Viewport):
         self.chart = chart
         if chart is None:
             self._jobs.cancel("draw")
-            self._requested = self._drawing = None
+            self._requested = self._drawn = self._drawing = self._ring = None
+            self._picture = QImage()
             self.update()
         self._redraw()
+
+    @property
+    def is_blank(self) -> bool:
+        return self.chart is None
+
+    def clear(self) -> None:
+        self.show_chart(None)
 
     @property
     def figure(self) -> Figure | None:

@@ -6,18 +6,20 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QFrame,
     QHBoxLayout,
     QLabel,
     QPushButton,
     QSizePolicy,
     QSplitter,
+    QTabBar,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from mtviewer.gui.exporting import Exportable
-from mtviewer.gui.style import set_icon, set_tooltip
+from mtviewer.gui.style import named, set_icon, set_tooltip
 
 _serials = itertools.count()
 
@@ -83,6 +85,14 @@ class Viewport(QWidget, Exportable):
         self.setMouseTracking(True)
         self.readout = Readout(self)
 
+    @property
+    def is_blank(self) -> bool:
+        raise NotImplementedError
+
+    def clear(self) -> None:
+        """Show nothing, and hold nothing."""
+        raise NotImplementedError
+
 
 def button(text: str, tooltip: str, on_click: Callable[[], object], icon: str | None = None) -> QPushButton:
     widget = QPushButton(text.replace("&", "&&"))
@@ -125,6 +135,20 @@ def row(*widgets: QWidget) -> QWidget:
 def column(*widgets: QWidget) -> QWidget:
     """Views share the height. The rest keep their own."""
     return _fill(QVBoxLayout(), widgets, Qt.Orientation.Vertical)
+
+
+def padded(widget: QWidget) -> QWidget:
+    holder = row(widget)
+    holder.setContentsMargins(14, 4, 14, 8)
+    return holder
+
+
+def tab_strip(tabs: QTabBar) -> QFrame:
+    strip = named(QFrame(), "tabs")
+    layout = QHBoxLayout(strip)
+    layout.setContentsMargins(8, 0, 8, 0)
+    layout.addWidget(tabs)
+    return strip
 
 
 def split(*widgets: QWidget, vertical: bool = False, shares: Sequence[float] = ()) -> QSplitter:

@@ -1,5 +1,6 @@
 """A place for one input file or folder."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -10,6 +11,11 @@ from mtviewer.gui.drops import dropped_paths
 from mtviewer.gui.style import named, plain_label, set_tooltip
 from mtviewer.gui.widgets.controls import Control
 from mtviewer.gui.widgets.layout import icon_button
+
+
+def file_filter(name: str, suffixes: Iterable[str]) -> str:
+    """A kind of file, as Qt's dialogs name it."""
+    return f"{name} ({' '.join(f'*{suffix}' for suffix in sorted(suffixes))})"
 
 
 class PathSlot(Control):

@@ -45,6 +45,14 @@ class PictureView(Viewport):
         self.scene = scene
         self.update()
 
+    @property
+    def is_blank(self) -> bool:
+        return self.scene is None
+
+    def clear(self) -> None:
+        self.scene = self.animation = self._held = None
+        self.update()
+
     def places(self) -> list[Place]:
         return (
             lay_out(self.scene, self.width(), self.height(), self.fontMetrics().height())

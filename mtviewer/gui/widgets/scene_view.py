@@ -57,18 +57,27 @@ class SceneView(Viewport):
         self.note = plain_label(role="corner")
         self.note.setParent(self)
         self._restored: Camera | None = None
+        self._framed: object = None
         self._press = self._last = QPointF()
         self._held: Hit | None = None
         self._moved = False
         themes.changed.connect(self._restyle)
 
     def show_scene(self, scene: Scene | None) -> None:
-        old, self.scene = self.scene, scene
-        if scene and (old is None or old.framing_key != scene.framing_key):
-            self.camera = self._restored or Camera.framing(scene)
+        self.scene = scene
+        if scene and scene.framing_key != self._framed:
+            self.camera, self._framed = self._restored or Camera.framing(scene), scene.framing_key
         self.colour_bar.show_scene(scene or _EMPTY)
         self._place_legends()
         self._canvas.update()
+
+    @property
+    def is_blank(self) -> bool:
+        return self.scene is None or not self.scene.panels
+
+    def clear(self) -> None:
+        self.animation = None
+        self.show_scene(None)
 
     def set_camera(self, camera: Camera) -> None:
         self.camera, self._restored = camera, None
@@ -85,7 +94,7 @@ class SceneView(Viewport):
     @property
     def chosen_camera(self) -> Camera | None:
         """The camera for a project to keep, if there is one yet."""
-        return self.camera if self.scene else self._restored
+        return self._restored if self._framed is None else self.camera
 
     def reset_camera(self) -> None:
         self.set_camera(Camera.framing(self.scene or _EMPTY))
@@ -208,7 +217,7 @@ class SceneView(Viewport):
 
     def _boxes(self) -> list[Box]:
         scene = self.scene or _EMPTY
-        height = self.colour_bar.y() if scene.scale else self.height()
+        height = self.colour_bar.y() if scene.scale else self.note.y() if scene.note else self.height()
         return panel_boxes(scene, self.width(), height, caption_height(self, scene.caption_lines))
 
     def _place_legends(self) -> None:

@@ -50,16 +50,17 @@ def save_film(
     progress: Progress = SILENT,
 ) -> None:
     """Write the step's animation as MP4 or GIF."""
-    animation = step.animation(state)
 
-    def frame(phase: float, size: tuple[int, int]) -> Array:
-        slide = animation.frame(phase)
-        assert isinstance(slide, Slide)
+    @lru_cache(maxsize=1)  # a loop rests on its result, and a knob on each whole number
+    def pixels(state: AnyState, time: float, size: tuple[int, int]) -> Array:
+        slide = step.draw(state, time)
         with themed_figure(size, 1, theme) as figure:
             _compose(figure, step, slide, size, theme, camera)
             return np.ascontiguousarray(figure_pixels(figure)[..., :3])
 
-    save_frames(frame, animation.seconds, path, size, progress)
+    save_frames(
+        lambda phase, size: pixels(*step.moment(state, phase), size), step.loop_seconds, path, size, progress
+    )
 
 
 def _compose(

@@ -11,8 +11,7 @@ from mtviewer.lessons.parts.lesson import Point
 from mtviewer.manifolds.sphere import Sphere
 from mtviewer.render.camera import Camera
 from mtviewer.render.ink import Ball, Dots, Ink, InkPanel, Line
-from mtviewer.render.shapes import MODEL_COLOURS
-from mtviewer.render.theme import Colour
+from mtviewer.render.theme import MODEL_COLOURS, Colour
 from mtviewer.stats.mean import karcher_mean
 from mtviewer.stats.pca import Pca, fit_pca
 
@@ -126,8 +125,8 @@ def tangent_dots(base: Array, tangents: Array, colour: Colour, size: float = 5.0
     return Dots(lifted(base, tangents), colour, size, 0.75)
 
 
-def route(start: Array, end: Array, colour: Colour = "text") -> Line:
-    return Line(geodesic(start, end), colour, 2, opacity=0.7, dashed=True)
+def route(start: Array, end: Array) -> Line:
+    return Line(geodesic(start, end), "text", 2, opacity=0.7, dashed=True)
 
 
 @cache

@@ -86,13 +86,18 @@ class Step(Generic[AnyState]):
     seconds: float = 0.0
     sets: Mapping[str, Any] = field(default_factory=dict)
 
-    def animation(self, state: AnyState) -> Animation:
-        """The step in motion. A still one sweeps its first knob, or else circles its first handle."""
+    @property
+    def loop_seconds(self) -> float:
+        return self.seconds / HELD_FROM or _TOUR_SECONDS
+
+    def moment(self, state: AnyState, phase: float) -> tuple[AnyState, float]:
+        """What to draw in a loop. A still step sweeps its first knob, or else circles its first handle."""
         if self.seconds:
-            return Animation(
-                lambda phase: self.draw(state, min(phase / HELD_FROM, 1.0)), self.seconds / HELD_FROM
-            )
-        return Animation(lambda phase: self.draw(self._toured(state, 2 * np.pi * phase), 1.0), _TOUR_SECONDS)
+            return state, min(phase / HELD_FROM, 1.0)
+        return self._toured(state, 2 * np.pi * phase), 1.0
+
+    def animation(self, state: AnyState) -> Animation:
+        return Animation(lambda phase: self.draw(*self.moment(state, phase)), self.loop_seconds)
 
     def _toured(self, state: AnyState, angle: float) -> AnyState:
         changes: dict[str, Any] = {}

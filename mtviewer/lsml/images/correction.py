@@ -55,7 +55,8 @@ class Draft:
         odds = planes.box(np.abs(lack), 5).ravel() + 1
         ladder = np.cumsum(odds, dtype=float)
         picked = np.searchsorted(ladder, (np.arange(_SAMPLES) + 0.5) * ladder[-1] / _SAMPLES)
-        images = np.array([self.images.get(name, 0 * lack).ravel()[picked] for name in _TABLE])
+        missing = np.zeros_like(lack)
+        images = np.array([self.images.get(name, missing).ravel()[picked] for name in _TABLE])
         gated = (images[:, None] * _gates(self.mismatch.ravel()[picked])).reshape(-1, _SAMPLES)
         rows = np.vstack([gated, lack.ravel()[picked]])
         return (rows * (odds.mean() / _SAMPLES / odds[picked])) @ rows.T

@@ -15,6 +15,7 @@ from mtviewer.lsml.solver import solve_ridge
 from mtviewer.progress import SILENT, Progress
 
 _FEATURES = Features("affine", side=3)
+_MOST_DIRECTIONS = 30  # one for each feature
 _NEIGHBOURS, _MOST_PAIRS = 5, 5000
 _RIDGE, _ROUNDS = 1e-3, 15
 _STIFFNESS = 0.3
@@ -31,9 +32,9 @@ class TangentDistance:
 
     def between(self, queries: ArrayLike, library: ArrayLike) -> Array:
         """The two-sided distance (Q, L) from each query to each picture of the library."""
-        (x, tx), (y, ty) = self._planes(queries), self._planes(library)
-        if x.shape[1] != y.shape[1]:
+        if np.shape(queries)[1:3] != np.shape(library)[1:3]:
             raise Refusal("The queries and the library must be pictures of one size.")
+        (x, tx), (y, ty) = self._planes(queries), self._planes(library)
         count, size = tx.shape[1:]
         own_x, own_y = np.einsum("nap,np->na", tx, x), np.einsum("nap,np->na", ty, y)
         gram_x, gram_y = tx @ tx.mT, ty @ ty.mT
@@ -57,10 +58,8 @@ class TangentDistance:
         return np.concatenate(parallel.run(rows, parallel.chunks(len(x), _PAIRS_A_TASK // len(y))))
 
     def _planes(self, pictures: ArrayLike) -> tuple[Array, Array]:
-        tangents = self.tangents(pictures).astype(float)
-        return _grey(pictures).reshape(len(tangents), -1).astype(float), tangents.reshape(
-            *tangents.shape[:2], -1
-        )
+        grey, tangents = _grey(pictures).astype(float), self.tangents(pictures).astype(float)
+        return grey.reshape(len(grey), -1), tangents.reshape(*tangents.shape[:2], -1)
 
 
 def squared_distances(queries: Array, library: Array) -> Array:
@@ -73,8 +72,11 @@ def learn_tangent_distance(
     pictures: ArrayLike, directions: int = 4, progress: Progress = SILENT
 ) -> TangentDistance:
     """Learn from unlabelled pictures (N, H, W), each paired with its nearest neighbours."""
-    grey = _grey(pictures)
-    if len(grey) < 3 or not np.ptp(grey, axis=0).any():
+    if not 1 <= directions <= _MOST_DIRECTIONS:
+        raise Refusal(f"The number of directions must be from 1 to {_MOST_DIRECTIONS}, not {directions}.")
+    # A picture's copies would be its nearest neighbours, and show no change.
+    grey = np.array(list({picture.tobytes(): picture for picture in _grey(pictures)}.values()))
+    if len(grey) < 3:
         raise Refusal("Tangent distance is learned from at least three pictures that differ.")
     progress.stage("Learning the tangents")
     chosen = np.unique(np.linspace(0, len(grey) - 1, _MOST_PAIRS // _NEIGHBOURS).astype(int))

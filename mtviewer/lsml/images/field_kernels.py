@@ -61,22 +61,16 @@ def _systems(
 ) -> Array:
     """Each pixel's 2×2 normal equations: three entries of the inverse, then the right-hand side."""
     _, height, width = field.shape
-    systems = np.empty((height, 5, width), _f)
+    # Were the five planes interleaved by row, LLVM would take them to overlap and run the loop unvectorised.
+    systems = np.empty((5, height, width), _f)
     past, future = _f(time), _f(1 - time)
     for y in range(height):
-        west, east, north, south, u, v = (
-            left[y],
-            left[y, 1:],
-            above[y],
-            above[y + 1],
-            field[0, y],
-            field[1, y],
-        )
+        west, east, north, south = left[y], left[y, 1:], above[y], above[y + 1]
+        u, v = field[0, y], field[1, y]
         a, a_w, a_e, a_n, a_s = hx[y + 1, 1:], hx[y + 1], hx[y + 1, 2:], hx[y, 1:], hx[y + 2, 1:]
         b, b_w, b_e, b_n, b_s = hy[y + 1, 1:], hy[y + 1], hy[y + 1, 2:], hy[y, 1:], hy[y + 2, 1:]
         c, c_w, c_e = change[y + 1, 1:], change[y + 1], change[y + 1, 2:]
         c_n, c_s = change[y, 1:], change[y + 2, 1:]
-        out = systems[y]
         for x in range(width):
             early = _visible(_f(x) - past * u[x], _f(y) - past * v[x], width, height)
             late = _visible(_f(x) + future * u[x], _f(y) + future * v[x], width, height)
@@ -90,9 +84,10 @@ def _systems(
             yy = plain * b[x] * b[x] + edges * (bx * bx + by * by)
             tie = west[x] + east[x] + north[x] + south[x] + _f(1e-4)
             scale = _f(1) / (max(xx * yy - xy * xy, _f(0)) + tie * (xx + yy + tie))
-            out[0, x], out[1, x], out[2, x] = (yy + tie) * scale, -xy * scale, (xx + tie) * scale
-            out[3, x] = plain * a[x] * c[x] + edges * (ax * cx + ay * cy) + xx * u[x] + xy * v[x]
-            out[4, x] = plain * b[x] * c[x] + edges * (bx * cx + by * cy) + xy * u[x] + yy * v[x]
+            systems[0, y, x], systems[2, y, x] = (yy + tie) * scale, (xx + tie) * scale
+            systems[1, y, x] = -xy * scale
+            systems[3, y, x] = plain * a[x] * c[x] + edges * (ax * cx + ay * cy) + xx * u[x] + xy * v[x]
+            systems[4, y, x] = plain * b[x] * c[x] + edges * (bx * cx + by * cy) + xy * u[x] + yy * v[x]
     return systems
 
 
@@ -116,14 +111,15 @@ def relax(hx: Array, hy: Array, change: Array, field: Array, time: float, stiffn
     for front in range(height + 2 * _SWEEPS):
         pace = colours[front % 2 :]
         for y in range(min(front, height - 1), max(front - 2 * _SWEEPS, -1), -1):
-            west, east, north, south, system = left[y], left[y, 1:], above[y], above[y + 1], systems[y]
+            west, east, north, south = left[y], left[y, 1:], above[y], above[y + 1]
             u, u_w, u_e, u_n, u_s = us[y + 1, 1:], us[y + 1], us[y + 1, 2:], us[y, 1:], us[y + 2, 1:]
             v, v_w, v_e, v_n, v_s = vs[y + 1, 1:], vs[y + 1], vs[y + 1, 2:], vs[y, 1:], vs[y + 2, 1:]
             for x in range(width):
-                p = west[x] * u_w[x] + east[x] * u_e[x] + north[x] * u_n[x] + south[x] * u_s[x] + system[3, x]
-                q = west[x] * v_w[x] + east[x] * v_e[x] + north[x] * v_n[x] + south[x] * v_s[x] + system[4, x]
-                du[x] = pace[x] * (system[0, x] * p + system[1, x] * q - u[x])
-                dv[x] = pace[x] * (system[1, x] * p + system[2, x] * q - v[x])
+                p = west[x] * u_w[x] + east[x] * u_e[x] + north[x] * u_n[x] + south[x] * u_s[x]
+                q = west[x] * v_w[x] + east[x] * v_e[x] + north[x] * v_n[x] + south[x] * v_s[x]
+                p, q = p + systems[3, y, x], q + systems[4, y, x]
+                du[x] = pace[x] * (systems[0, y, x] * p + systems[1, y, x] * q - u[x])
+                dv[x] = pace[x] * (systems[1, y, x] * p + systems[2, y, x] * q - v[x])
             for x in range(width):
                 u[x] += du[x]
                 v[x] += dv[x]

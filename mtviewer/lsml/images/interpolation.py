@@ -10,7 +10,7 @@ import numpy as np
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
-from mtviewer.errors import Refusal
+from mtviewer.errors import Refusal, require_choice
 from mtviewer.lsml.images import planes
 from mtviewer.lsml.images.correction import USUAL_WEIGHTS, draft, learn_weights
 from mtviewer.lsml.images.fields import Level
@@ -73,8 +73,7 @@ def interpolate_frames(
     from each window of frames. Across a cut, the earlier frame is held.
     """
     check_factor(factor)
-    if method not in get_args(Method):
-        raise Refusal(f"There is no method '{method}'. Choose one of: {', '.join(get_args(Method))}.")
+    require_choice("The method", method, get_args(Method))
     checked, quiet = planes.checked_frames(frames), progress.quiet()
     if factor == 1 or method == "cross-fade":
         yield from _cross_fade(checked, factor)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
-from mtviewer.errors import Refusal
+from mtviewer.errors import Refusal, require_choice
 from mtviewer.lsml.images import planes
 from mtviewer.lsml.images.features import FAINT, Features, Kind, unit_grid
 from mtviewer.lsml.images.filters import FIXED, first_moments
@@ -37,8 +37,8 @@ def learn_manifold(
     """Learn from consecutive frames. What is None is chosen by the error on pairs that are left out."""
     if directions is not None and not 1 <= directions <= MOST_DIRECTIONS:
         raise Refusal(f"The number of directions must be from 1 to {MOST_DIRECTIONS}, not {directions}.")
-    if kind is not None and kind not in get_args(Kind):
-        raise Refusal(f"There are no features named '{kind}'. Choose one of: {', '.join(get_args(Kind))}.")
+    if kind is not None:
+        require_choice("The kind of features", kind, get_args(Kind))
     lumas = [planes.luma(frame) for frame in planes.checked_frames(frames)]
     if not 2 <= len(lumas) <= MOST_FRAMES:
         raise Refusal(

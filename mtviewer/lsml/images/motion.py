@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from mtviewer.arrays import Array
+from mtviewer.lazy import lazy
 from mtviewer.lsml.images import planes
 from mtviewer.lsml.images.fields import STIFF, SUPPLE, Level, solve_field
 
@@ -30,7 +30,7 @@ class Motion:
     likeness: float
     """How well the frames' detail correlates once they are aligned."""
 
-    @cached_property
+    @lazy
     def change(self) -> float:
         return float(np.abs(self.difference).mean())
 

@@ -1,7 +1,6 @@
 """A learned image manifold, and walks along it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mtviewer.arrays import Array
 from mtviewer.errors import Refusal
+from mtviewer.lazy import lazy
 from mtviewer.lsml.images import planes
 from mtviewer.lsml.images.features import FAINT, Features, unit_grid
 from mtviewer.lsml.solver import solve_ridge
@@ -77,8 +77,7 @@ class ImageManifold:
         if self.shading.any():
             span = np.ptp(self.coordinates, axis=0)  # shading grows without bound, so it stops with the data
             tables = self._table(self.shading @ move.clip(-span, span))
-            points = self._points(shape, self._coarse(shape))
-            gain, offset = (planes.resize(plane, shape) for plane in _look_up(tables, points))
+            gain, offset = (planes.resize(plane, shape) for plane in _look_up(tables, self._points(shape)))
             moved = (moved.T + FAINT * (gain.T * (moved.T - 0.5) + offset.T)).T
         return np.ascontiguousarray(moved.clip(0, 1))
 
@@ -86,7 +85,7 @@ class ImageManifold:
         """Where each pixel (2, H, W) comes from, relative to itself, by the midpoint rule."""
         half = np.array(self.shape[::-1], np.float32)[:, None, None] / 2
         tables = self._table(self.velocity @ move) / half / steps
-        start = points = self._points(shape, self._coarse(shape))
+        start = points = self._points(shape)
         for _ in range(steps):
             points = points - _look_up(tables, points - _look_up(tables, points) / 2)
         return np.array(
@@ -110,15 +109,12 @@ class ImageManifold:
             else min(shape[0] / self.shape[0], shape[1] / self.shape[1])
         )
 
-    @staticmethod
-    def _coarse(shape: tuple[int, ...]) -> tuple[int, int]:
-        return min(shape[0], _LONGEST_GRID), min(shape[1], _LONGEST_GRID)
-
-    def _points(self, shape: tuple[int, ...], coarse: tuple[int, int]) -> Array:
+    def _points(self, shape: tuple[int, ...]) -> Array:
+        coarse = tuple(min(side, _LONGEST_GRID) for side in shape)
         stretch = np.divide(shape, self.shape)[::-1] / self._zoom(shape)
         return unit_grid(coarse) * stretch.astype(np.float32)[:, None, None]
 
-    @cached_property
+    @lazy
     def _places(self) -> Array:
         return self.features.places(_TABLE_REACH * unit_grid((_TABLE_SIDE, _TABLE_SIDE)))
 

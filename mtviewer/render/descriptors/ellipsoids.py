@@ -9,9 +9,8 @@ import numpy as np
 from mtviewer.arrays import Array
 from mtviewer.descriptors.regions import FEATURE_NAMES
 from mtviewer.manifolds.spd import Spd, spectral
-from mtviewer.render.descriptors.style import BLENDED_COLOUR, METHOD_COLOURS, SOURCE_COLOUR, TARGET_COLOUR
 from mtviewer.render.scene import Animation, Layer, Panel, Scene
-from mtviewer.render.theme import Colour
+from mtviewer.render.theme import MODEL_COLOURS, Colour
 from mtviewer.stats.pca import Pca
 from mtviewer.studies.descriptors.fusion import Blending
 from mtviewer.studies.descriptors.study import DescriptorStudy
@@ -107,7 +106,7 @@ def geodesic_scene(study: DescriptorStudy) -> Scene:
     manifold, transfer = study.model.manifold, study.transfer
     points = [transfer.along(share) for share in np.linspace(0, 1, STEPS)]
     distances = np.linalg.norm(transfer.velocity.reshape(manifold.factors, -1), axis=1)
-    colours: list[Colour] = [SOURCE_COLOUR, *["clay"] * (STEPS - 2), TARGET_COLOUR]
+    colours: list[Colour] = [MODEL_COLOURS["source"], *["clay"] * (STEPS - 2), MODEL_COLOURS["target"]]
     panels = []
     for window in _windows(points[STEPS // 2], transfer.velocity):
         shapes = np.array([window.shape(point) for point in points])
@@ -136,11 +135,16 @@ def mode_animation(study: DescriptorStudy, blending: Blending, blended: Pca, mod
     sign = np.sign(blended.basis[own] @ direction) or 1.0
     deviation = np.sqrt(blending.source.variances[mode])
     models = [
-        ("Source, at p", SOURCE_COLOUR, blending.source.mean, deviation * blending.source.basis[mode]),
-        ("Transported, at q", METHOD_COLOURS["transported"], blending.point, deviation * direction),
+        (
+            "Source, at p",
+            MODEL_COLOURS["source"],
+            blending.source.mean,
+            deviation * blending.source.basis[mode],
+        ),
+        ("Transported, at q", MODEL_COLOURS["transported"], blending.point, deviation * direction),
         (
             "Blended, at q",
-            BLENDED_COLOUR,
+            MODEL_COLOURS["blended"],
             blending.point,
             sign * np.sqrt(blended.variances[own]) * blended.basis[own],
         ),

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from mtviewer.progress import SILENT, Progress
-from mtviewer.render.chart import save_chart
+from mtviewer.render.album import save_album
 from mtviewer.render.descriptors.ellipsoids import geodesic_scene
 from mtviewer.render.descriptors.gallery import gallery_chart
 from mtviewer.render.descriptors.plane import journey_chart, plane_chart
 from mtviewer.render.descriptors.scores import calibration_chart, error_chart, fusion_chart, score_chart
-from mtviewer.render.figures import save_scene
 from mtviewer.studies.descriptors.calibration import CalibrationCurve
 from mtviewer.studies.descriptors.fusion import Blending
 from mtviewer.studies.descriptors.journey import Journey
@@ -36,9 +35,4 @@ def save_figures(
         if blending
         else None,
     }
-    progress.stage("Saving the figures", len(charts) + 1)
-    for name, chart in charts.items():
-        if chart:
-            save_chart(chart, folder / f"{name}.png", (2000, 620) if name == "errors" else (1200, 750))
-        progress.advance()
-    save_scene(geodesic_scene(study), folder / "ellipsoids.png")
+    save_album(folder, {"ellipsoids": geodesic_scene(study)}, charts, progress, {"errors": (2000, 620)})

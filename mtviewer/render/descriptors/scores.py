@@ -7,13 +7,11 @@ from matplotlib.figure import Figure
 from mtviewer.descriptors.model import METHODS
 from mtviewer.render.chart import Chart, Marks
 from mtviewer.render.descriptors.style import (
-    BLENDED_COLOUR,
     METHOD_COLOURS,
-    SOURCE_COLOUR,
     label_measure,
     short,
 )
-from mtviewer.render.theme import Theme
+from mtviewer.render.theme import MODEL_COLOURS, Theme
 from mtviewer.studies.descriptors import report
 from mtviewer.studies.descriptors.calibration import CalibrationCurve
 from mtviewer.studies.descriptors.fusion import BLENDS, Blending
@@ -152,12 +150,14 @@ def fusion_chart(blending: Blending, blend: float, likelihood: float) -> Chart:
         return f"{name}: {value:,.1f}".replace("-", "−")
 
     def draw(figure: Figure, theme: Theme) -> list[Marks]:
-        axes, colour = figure.subplots(), theme.colour(BLENDED_COLOUR)
+        axes, colour = figure.subplots(), theme.colour(MODEL_COLOURS["blended"])
         axes.plot(BLENDS, values, color=colour, label="Blended")
         axes.plot(blend, likelihood, "o", color=colour, ms=8, mec=theme.background)
         axes.axvline(blending.chosen, color=theme.muted, ls=":", lw=1, label="Cross-validated λ")
         source = end("Source, not transported", blending.untransported)
-        axes.axhline(blending.untransported, color=theme.colour(SOURCE_COLOUR), ls="--", lw=1.2, label=source)
+        axes.axhline(
+            blending.untransported, color=theme.colour(MODEL_COLOURS["source"]), ls="--", lw=1.2, label=source
+        )
         # A singular end would flatten the part of the curve that matters.
         reach = min(np.ptp(values), 8 * (values.max() - np.quantile(values, 0.25))) or 1.0
         axes.set_ylim(values.max() - 1.1 * reach, values.max() + 0.1 * reach)

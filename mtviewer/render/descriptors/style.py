@@ -4,10 +4,15 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import PercentFormatter
 
 from mtviewer.descriptors.model import Method
+from mtviewer.render.theme import MODEL_COLOURS
 from mtviewer.studies.descriptors.study import DescriptorStudy
 
-METHOD_COLOURS: dict[Method, int] = {"none": 9, "recentred": 6, "transported": 2, "adapted": 3}
-SOURCE_COLOUR, TARGET_COLOUR, BLENDED_COLOUR = 0, 1, 4
+METHOD_COLOURS: dict[Method, int] = {
+    "none": MODEL_COLOURS["source"],
+    "recentred": 6,
+    "transported": MODEL_COLOURS["transported"],
+    "adapted": 2,
+}
 
 
 def short(text: object, most: int = 18) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from mtviewer.arrays import Array
 from mtviewer.render.chart import Chart, Marks, plain_log_ticks
-from mtviewer.render.shapes import MODEL_COLOURS
-from mtviewer.render.theme import Theme
+from mtviewer.render.theme import MODEL_COLOURS, Theme
 from mtviewer.shapes.wording import counted
 from mtviewer.stats.curves import ladder
 from mtviewer.studies.shapes.analyses import report
@@ -25,7 +25,9 @@ _Lines = Mapping[ModelName, tuple[Array, Array]]
 
 
 def _count_axis(axis: Axis, ticks: list[int]) -> None:
-    axis.set_ticks(ticks)
+    """A tick too close to the next gives way, as 100 does to 116."""
+    least = (ticks[-1] / ticks[0]) ** 0.06 if ticks else 1
+    axis.set_ticks([tick for tick, later in pairwise([*ticks, np.inf]) if later >= least * tick])
     axis.set_major_formatter("{x:,.0f}")
     axis.set_ticks([], minor=True)
 
@@ -78,17 +80,16 @@ def learning_chart(curves: LearningCurves, units: str, size: int = USUAL_SIZE) -
             left, right = axes.get_xlim()
             axes.axvspan(curves.whole, right, color=theme.surface, zorder=0)
             place = axes.get_xaxis_transform()
-            axes.text(
-                curves.whole, 0.98, "  with lent test subjects", color=theme.muted, va="top", transform=place
-            )
+            caption = "with lent \ntest subjects "
+            axes.text(right, 0.98, caption, color=theme.muted, ha="right", va="top", transform=place)
             axes.set_xlim(left, right)
         if match.subjects > size:
             arrow = {"arrowstyle": "->", "color": theme.text, "lw": 1.1, "shrinkA": 4, "shrinkB": 0}
             axes.annotate("", (match.subjects, level), (size, level), arrowprops=arrow)
             axes.annotate(
-                str(match),
+                str(match).replace("than ", "than\n"),
                 (match.subjects, level),
-                (-10, -5),
+                (-2, -5),
                 textcoords="offset points",
                 ha="right",
                 va="top",
@@ -168,13 +169,13 @@ def fitting_chart(errors: Mapping[str, Mapping[ModelName, float]], units: str) -
     rows = [(way, MODEL_TITLES[name], value) for way, each in errors.items() for name, value in each.items()]
 
     def draw(figure: Figure, theme: Theme) -> None:
-        axes, width = figure.add_subplot(), 0.8 / len(errors)
+        axes, width = figure.add_subplot(), 0.86 / len(errors)
         for number, ((way, each), colour) in enumerate(
             zip(errors.items(), ("muted", "accent", "clay"), strict=False)
         ):
             places = np.arange(len(each)) + width * (number - (len(errors) - 1) / 2)
             bars = axes.bar(places, list(each.values()), 0.92 * width, color=theme.colour(colour), label=way)
-            axes.bar_label(bars, fmt="{:#.3g}", padding=2, size=8.5)
+            axes.bar_label(bars, fmt="{:#.3g}", padding=2, size=7)
         axes.set_xticks(range(len(MODEL_TITLES)), MODEL_TITLES.values())
         axes.tick_params(axis="x", length=0)
         axes.set_ylabel(f"Vertex error ({units}); lower is better")

@@ -1,12 +1,9 @@
 """The figures that `--study` writes."""
 
-from functools import partial
 from pathlib import Path
 
-from mtviewer import parallel
 from mtviewer.progress import SILENT, Progress
-from mtviewer.render.chart import save_chart
-from mtviewer.render.figures import save_scene
+from mtviewer.render.album import save_album
 from mtviewer.render.shapes import Look, study_units
 from mtviewer.render.study import curves, scatters, scenes
 from mtviewer.studies.shapes.analyses.analyses import Analyses
@@ -30,11 +27,4 @@ def write_study_figures(
         f"predictions_{number}": scatters.prediction_chart(each) for number, each in enumerate(covariates, 1)
     }
     difference = scenes.difference_scene(study, analyses.group_difference(progress=progress), look)
-    jobs = [partial(save_scene, difference, folder / "group_difference.png")]
-    jobs += [
-        partial(save_chart, chart, folder / f"{name}{suffix}")
-        for name, chart in charts.items()
-        for suffix in (".png", ".svg")
-    ]
-    progress.stage("Drawing the study's figures", len(jobs))
-    parallel.run(lambda job: job(), jobs, progress)
+    save_album(folder, {"group_difference": difference}, charts, progress)

@@ -13,8 +13,7 @@ from matplotlib.lines import Line2D
 
 from mtviewer.arrays import Array
 from mtviewer.render.chart import Chart, Marks
-from mtviewer.render.shapes import MODEL_COLOURS
-from mtviewer.render.theme import Theme
+from mtviewer.render.theme import MODEL_COLOURS, Theme
 from mtviewer.studies.shapes.analyses import report
 from mtviewer.studies.shapes.analyses.covariates import METHOD_TITLES, METHODS, Covariate, as_text
 from mtviewer.studies.shapes.analyses.scores import Scores

@@ -7,7 +7,8 @@ import numpy as np
 
 from mtviewer.arrays import Array
 from mtviewer.render.scene import ColourScale, Layer, Panel, Scene
-from mtviewer.render.shapes import MODEL_COLOURS, Look, Stand, study_units
+from mtviewer.render.shapes import Look, Stand, study_units
+from mtviewer.render.theme import MODEL_COLOURS
 from mtviewer.shapes.cohort import Cohort
 from mtviewer.shapes.wording import counted
 from mtviewer.stats.permutation import LEVEL

@@ -6,7 +6,7 @@ import numpy as np
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
-from mtviewer.descriptors.domain import centre, tangent_map
+from mtviewer.descriptors.domain import centre_checked, tangent_map
 from mtviewer.errors import Refusal
 from mtviewer.progress import SILENT, Progress
 from mtviewer.stats.folds import assign_folds
@@ -44,7 +44,7 @@ class Blending:
         self.count = min(settings.samples, len(matrices) // 2)
         order = np.random.default_rng(0).permutation(len(matrices))
         own, held = (
-            centre(matrices[order[: self.count]], progress),
+            centre_checked(matrices[order[: self.count]], progress),
             matrices[order[self.count :][:_MOST_HELD_OUT]],
         )
         if not own.varies:

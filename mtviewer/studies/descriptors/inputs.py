@@ -8,7 +8,7 @@ from mtviewer import parallel
 from mtviewer.bundled import bundled
 from mtviewer.descriptors.regions import Regions
 from mtviewer.descriptors.samples import Samples
-from mtviewer.errors import Refusal
+from mtviewer.errors import Refusal, require_choice
 from mtviewer.files.archive import archive_kind
 from mtviewer.files.descriptor_models import SavedModel, read_descriptor_model
 from mtviewer.files.images import read_image_folder
@@ -22,6 +22,8 @@ from mtviewer.studies.memo import Memo
 
 def demo_samples(demo: Demo, domain: str, regions: Regions = Regions()) -> Samples:
     """One domain of a demo: see `DEMO_DOMAINS`."""
+    require_choice("The demo", demo, DEMO_DOMAINS)
+    require_choice(f"A domain of the {demo} demo", domain, DEMO_DOMAINS[demo])
     keys = {part: f"{domain}_{part}" for part in ("images", "matrices", "labels", "names")}
     arrays = read_arrays(bundled(f"assets/{demo}.npz"), keys.values())
     title, labels = DEMO_DOMAINS[demo][domain], arrays[keys["labels"]]

@@ -41,9 +41,10 @@ class Journey:
         self.source_places = model.training[0] @ self._axes.T if model.training else np.empty((0, 2))
         self.source_shown, self.target_shown = _shown(len(self.source_places)), _shown(len(study.target))
         progress.stage("Carrying the model along the geodesic", len(STOPS))
+        self._stops: dict[float, Stop] = {}
         measures, reach = [], [self.source_places]
         for share in STOPS:
-            stop = self.at(share)
+            stop = self._stops[round(float(share), 6)] = self.at(share)
             measures.append(stop.measure)
             reach.append(stop.places[self.target_shown])
             progress.advance()
@@ -53,9 +54,14 @@ class Journey:
         self.limits = np.array([low - margin, high + margin]).T
 
     def at(self, share: float) -> Stop:
+        if share in self._stops:
+            return self._stops[share]
         study, model = self.study, self.study.model
         point = study.transfer.along(share)
-        tangents = tangent_map(point, study.transfer.target.matrices)
+        if share in (0, 1):
+            tangents = study.transfer.seen_by("transported" if share else "none")
+        else:
+            tangents = tangent_map(point, study.transfer.target.matrices)
         predicted = model.linear.transported(model.manifold, point).predict(tangents)
         scored, classes = study.scored, len(model.names)
         measure = main_measure(predicted[scored], study.truth[scored], classes) if len(scored) else np.nan

@@ -67,7 +67,7 @@ def assumption(study: DescriptorStudy) -> str:
 def geodesic_finding(study: DescriptorStudy) -> str:
     spread = np.sqrt(np.vecdot(study.transfer.target.tangents, study.transfer.target.tangents).mean())
     return (
-        f"The source's mean p (blue) lies {study.transfer.distance:.2f} from the target's q (orange). "
+        f"The source's mean p (grey) lies {study.transfer.distance:.2f} from the target's q (orange). "
         f"A typical target sample lies {spread:.2f} from its mean."
     )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from mtviewer.descriptors.regions import Regions
-from mtviewer.errors import Refusal
+from mtviewer.errors import Refusal, require_choice
 from mtviewer.files.matrix_layouts import Layout
 from mtviewer.stats.linear import Kind
 
@@ -66,6 +66,7 @@ class DescriptorSettings:
     shrinkage: float = 0.0
 
     def __post_init__(self) -> None:
+        require_choice("The demo", self.demo, DEMO_DOMAINS)
         if self.calibrate < 0:
             raise Refusal(f"The number of calibration labels cannot be {self.calibrate}.")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mtviewer.arrays import Array
-from mtviewer.descriptors.domain import Domain, centre
+from mtviewer.descriptors.domain import Domain, centre_checked
 from mtviewer.descriptors.model import METHODS, Method, Model, Transfer, train
 from mtviewer.descriptors.samples import Samples, label_numbers, one_spelling, space_name
 from mtviewer.descriptors.validity import Repair, common_subspace
@@ -220,7 +220,7 @@ def _centred(samples: Samples, repair: Repair, progress: Progress) -> Domain:
     progress.stage(f"Finding the mean of {len(samples):,} descriptors")
     matrices = repair.apply(samples.matrices, samples.title)
     try:
-        return centre(matrices, progress)
+        return centre_checked(matrices, progress)
     except Refusal as refusal:
         raise Refusal(f"{samples.title}: {refusal}") from None
 

@@ -1,13 +1,13 @@
 """An excerpt interpolated by several methods, which are scored on any frames that were held out."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
 from mtviewer.files.limits import require_memory
+from mtviewer.lazy import lazy
 from mtviewer.lsml.images.interpolation import Method, check_factor, interpolate_frames
 from mtviewer.lsml.images.planes import as_bytes
 from mtviewer.lsml.images.quality import psnr, ssim
@@ -63,7 +63,7 @@ class Trial:
     def count(self) -> int:
         return (len(self.given) - 1) * self.factor + 1
 
-    @cached_property
+    @lazy
     def held_out(self) -> Array:
         return np.flatnonzero(np.arange(self.count) % self.factor * self.hold_out)
 
@@ -77,7 +77,7 @@ class Trial:
             progress.advance()
 
         def score(index: int) -> tuple[float, float]:
-            pair = frames[index] / np.float32(255), self.footage.frames[index]
+            pair = frames[index], self.footage.frames[index]
             return psnr(*pair), ssim(*pair)
 
         return Version(

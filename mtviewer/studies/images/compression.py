@@ -23,13 +23,15 @@ from mtviewer.files.compressed import (
     write_compressed,
 )
 from mtviewer.files.frame_writers import check_output, write_frames
-from mtviewer.files.frames import open_clip, stack_frames
+from mtviewer.files.frames import Clip, open_clip
+from mtviewer.files.limits import require_memory
 from mtviewer.files.video import evenly
 from mtviewer.lsml.images.coding import apply_residual, encode_residual
-from mtviewer.lsml.images.interpolation import check_factor, interpolate_frames, learn_model, window_length
+from mtviewer.lsml.images.interpolation import MOST_FACTOR, interpolate_frames, learn_model, window_length
 from mtviewer.lsml.images.planes import as_bytes
 from mtviewer.lsml.images.quality import psnr
 from mtviewer.progress import SILENT, Progress
+from mtviewer.studies.images.conversion import window_bytes
 
 CODERS = ("LSML", "Key frames, cross-faded", "x264")
 DEFAULT_CRF, MOST_CRF = 30, 51
@@ -49,16 +51,41 @@ class Outcome:
     frames: Array
 
 
-def keys_only(frames: Array, rate: Fraction, spacing: int, crf: int) -> Compressed:
-    check_factor(spacing)
+class _Streamed:
+    """A clip's frames, read anew for each pass. A first pass counts them, and sees whether all are grey."""
+
+    def __init__(self, clip: Clip, progress: Progress) -> None:
+        self._clip, self._progress = clip, progress
+        count, is_grey = 0, True
+        progress.stage(f"Reading {clip.path.name}", clip.count)
+        for frame in clip:
+            count += 1
+            is_grey = is_grey and (frame.pixels.ndim == 2 or (frame.pixels == frame.pixels[..., :1]).all())
+            progress.advance()
+        self.shape = (count, *(clip.shape[:2] if is_grey else clip.shape))
+
+    def __iter__(self) -> Iterator[Array]:
+        for frame in self._clip:
+            self._progress.check()
+            yield frame.pixels[..., 0] if frame.pixels.ndim == len(self.shape) else frame.pixels
+
+
+def _check_settings(spacing: int, crf: int) -> None:
+    if not 1 <= spacing <= MOST_FACTOR:
+        raise Refusal(f"The spacing of key frames must be from 1 to {MOST_FACTOR}, not {spacing}.")
     if not 0 <= crf <= MOST_CRF:
         raise Refusal(f"The CRF must be from 0 to {MOST_CRF}, not {crf}.")
-    count, shape = len(frames), frames.shape[1:]
+
+
+def _keys_only(frames: Array | _Streamed, rate: Fraction, spacing: int, crf: int) -> Compressed:
+    count, shape = frames.shape[0], frames.shape[1:]
     keys = (frame for index, frame in enumerate(frames) if is_key(index, count, spacing))
     return Compressed(shape, count, rate, spacing, encode_keys(keys, shape, rate / spacing, crf))
 
 
-def with_coefficients(frames: Array, keys: Compressed, crf: int, progress: Progress = SILENT) -> Compressed:
+def _with_coefficients(
+    frames: Array | _Streamed, keys: Compressed, crf: int, progress: Progress
+) -> Compressed:
     """Predict as the decoder will, and keep the coefficients that mend each prediction."""
     if keys.spacing == 1 or keys.spans == 0:
         return keys
@@ -66,8 +93,8 @@ def with_coefficients(frames: Array, keys: Compressed, crf: int, progress: Progr
     model = as_stored(learn_model(list(islice(decode_keys(keys.keys, keys.shape), window + 1)), progress))
     clip = replace(keys, model=model, step=round(_STEP_AT_CRF_0 * 2 ** (crf / 6), 2))
     coefficients = [
-        encode_residual(predicted, frames[index], model.filters, clip.step)
-        for index, predicted in enumerate(_predicted(clip, progress))
+        encode_residual(predicted, truth, model.filters, clip.step)
+        for index, (predicted, truth) in enumerate(zip(_predicted(clip, progress), frames, strict=True))
         if not is_key(index, clip.count, clip.spacing)
     ]
     return replace(clip, coefficients=np.array(coefficients))
@@ -100,15 +127,16 @@ def measure(
     frames: Array, rate: Fraction, spacing: int, crf: int, progress: Progress = SILENT
 ) -> list[Outcome]:
     """Each of `CODERS` through a real file, all in the same container. Progress advances by four clips."""
-    keys = keys_only(frames, rate, spacing, crf)
-    clips = with_coefficients(frames, keys, crf, progress), keys, keys_only(frames, rate, 1, crf)
+    _check_settings(spacing, crf)
+    keys = _keys_only(frames, rate, spacing, crf)
+    clips = _with_coefficients(frames, keys, crf, progress), keys, _keys_only(frames, rate, 1, crf)
     outcomes = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "clip.npz"
         for coder, clip in zip(CODERS, clips, strict=True):
             write_compressed(path, clip)
             decoded = np.array([as_bytes(frame) for frame in decode(read_compressed(path), progress)])
-            quality = np.mean([psnr(a / np.float32(255), b) for a, b in zip(decoded, frames, strict=True)])
+            quality = np.mean([psnr(*pair) for pair in zip(decoded, frames, strict=True)])
             outcomes.append(Outcome(coder, crf, path.stat().st_size, float(quality), clip, decoded))
     return outcomes
 
@@ -141,8 +169,9 @@ def compress_file(
     crf: int = DEFAULT_CRF,
     progress: Progress = SILENT,
 ) -> Compressed:
-    """Write a .npz that `decompress_file` reads. The clip must fit in memory, and its sound is not kept."""
+    """Write a .npz that `decompress_file` reads. The clip may have any length. Its sound is not kept."""
     output = Path(output)
+    _check_settings(spacing, crf)
     if output.suffix.lower() != ".npz":
         raise Refusal(f"{output} cannot be written: a compressed clip's name ends in .npz.")
     if output.exists() and archive_kind(output) != KIND:
@@ -150,9 +179,10 @@ def compress_file(
             f"{output} exists and is not a compressed clip, so it is not overwritten. Choose another name."
         )
     clip = open_clip(source, unbiased=True)
-    frames = stack_frames(clip, progress=progress)
-    progress.stage("Compressing", len(frames))
-    compressed = with_coefficients(frames, keys_only(frames, clip.rate, spacing, crf), crf, progress)
+    require_memory(window_bytes(clip, spacing), f"Compressing {source}")
+    frames = _Streamed(clip, progress)
+    progress.stage("Compressing", frames.shape[0])
+    compressed = _with_coefficients(frames, _keys_only(frames, clip.rate, spacing, crf), crf, progress)
     write_compressed(output, compressed)
     return compressed
 

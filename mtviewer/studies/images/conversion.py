@@ -10,14 +10,14 @@ from mtviewer.arrays import Array
 from mtviewer.files.frame_writers import check_output, write_frames
 from mtviewer.files.frames import Clip, open_clip
 from mtviewer.files.limits import require_memory
-from mtviewer.files.video import Timed
+from mtviewer.files.video import Timed, open_video
 from mtviewer.lsml.images.interpolation import Method, check_factor, interpolate_frames, window_length
 from mtviewer.progress import SILENT, Progress
 
-_BYTES_HELD, _BYTES_WORKING = (
-    50,
-    250,
-)  # for each pixel of a window's frame, and of a frame that is being drawn
+_WITH_SOUND = (".mp4", ".mov", ".mkv")
+
+# For each pixel of a window's frame, and of a frame that is being drawn.
+_BYTES_HELD, _BYTES_WORKING = 50, 250
 
 
 def interpolate_file(
@@ -31,16 +31,29 @@ def interpolate_file(
 
     A video keeps its sound and its duration. Nothing appears under `output` until it is complete.
     """
-    source, output = Path(source), Path(output)
+    output = Path(output)
     check_factor(factor)
-    check_output(output, source)
     clip = open_clip(source, unbiased=bool(output.suffix))
-    held = min(window_length(clip.pixels) + 3, clip.count or 1000)
-    working = min(parallel.WORKERS, held * factor)
-    require_memory(clip.pixels * (held * _BYTES_HELD + working * _BYTES_WORKING), f"Interpolating {source}")
-    progress.stage(f"Interpolating {source.name}", clip.count and (clip.count - 1) * factor + 1)
+    check_output(output, clip.path)  # a folder that holds one video stands for that file
+    require_memory(window_bytes(clip, factor), f"Interpolating {source}")
+    progress.stage(f"Interpolating {clip.path.name}", clip.count and (clip.count - 1) * factor + 1)
     like = clip.path if clip.is_video else None
     return write_frames(output, _retimed(clip, factor, method, progress), clip.rate * factor, clip.deep, like)
+
+
+def window_bytes(clip: Clip, factor: int) -> int:
+    """The memory that interpolating takes, however long the clip is."""
+    held = min(window_length(clip.pixels) + 3, clip.count or 1000)
+    return clip.pixels * (held * _BYTES_HELD + min(parallel.WORKERS, held * factor) * _BYTES_WORKING)
+
+
+def lost_sound(source: Path, output: Path) -> str:
+    """A sentence if the source has sound that the written `output` cannot hold."""
+    if output.suffix.lower() in _WITH_SOUND or not (clip := open_clip(source)).is_video:
+        return ""
+    with open_video(clip.path) as container:
+        silent = not container.streams.audio
+    return "" if silent else f"The sound of {source} is not in {output.name}. Only a video file keeps it."
 
 
 def _retimed(clip: Clip, factor: int, method: Method, progress: Progress) -> Iterator[Timed]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mtviewer.arrays import Array
 from mtviewer.bundled import bundled
+from mtviewer.errors import require_choice
 from mtviewer.files.numpy_files import read_arrays
 
 Demo = Literal["translation", "rotation", "zoom", "head", "eye"]
@@ -28,14 +29,20 @@ def _stored(name: str) -> Array:
     return read_arrays(bundled("assets/images.npz"), [name])[name]
 
 
-def demo_picture(name: str) -> Array:
-    """`temple` and `flower` are colour photographs, 384 pixels a side."""
+def _pixels(name: str) -> Array:
     return _stored(name).astype(np.float32) / 255
 
 
+def demo_picture(name: str) -> Array:
+    """`temple` and `flower` are colour photographs, 384 pixels a side."""
+    require_choice("The picture", name, ("temple", "flower"))
+    return _pixels(name)
+
+
 def demo_frames(demo: Demo) -> Array:
+    require_choice("The demo", demo, DEMOS)
     if demo in ("head", "eye"):
-        return demo_picture(demo)
+        return _pixels(demo)
     photograph, frames = demo_picture("temple"), []
     for phase in np.linspace(-1, 1, 25):
         angle, zoom = 10 * phase * (demo == "rotation"), 1.15 ** (phase * (demo == "zoom"))
@@ -51,7 +58,7 @@ def demo_frames(demo: Demo) -> Array:
 def unseen_picture(demo: Demo) -> Array:
     """Another subject, to which the demo's motion can be transferred."""
     if demo in ("head", "eye"):
-        return demo_picture(f"other_{demo}")
+        return _pixels(f"other_{demo}")
     return cv2.resize(demo_picture("flower"), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
 
 

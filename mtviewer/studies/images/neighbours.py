@@ -16,7 +16,7 @@ from mtviewer.progress import SILENT, Progress
 from mtviewer.studies.images.demos import digits
 
 EXAMPLES = (1, 2, 3, 5, 10, 20)
-_TAUGHT, _DRAWS = 900, 30
+_TAUGHT, _DRAWS, _FOUND = 900, 30, 5
 _MOST_PICTURES, _LONGEST_SIDE = 2000, 32
 
 
@@ -85,7 +85,7 @@ def error_rates(library: Library, progress: Progress = SILENT) -> Array:
     return np.mean(wrong, axis=(1, 3))
 
 
-def search(library: Library, query: int | Path, each: int, count: int = 5) -> Search:
+def search(library: Library, query: int | Path, each: int) -> Search:
     chosen, label = library.examples(max(each, 1)), None
     if isinstance(query, Path):
         picture = _like(library, read_image(query))
@@ -97,7 +97,7 @@ def search(library: Library, query: int | Path, each: int, count: int = 5) -> Se
         else:
             label = int(library.query_labels[query])
     distances = library.distances(picture[None], chosen)[:, 0]
-    order = distances.argsort(axis=1)[:, :count]
+    order = distances.argsort(axis=1)[:, :_FOUND]
     tangents = library.metric.tangents(picture[None])[0]
     return Search(picture, label, tangents, chosen[order], np.take_along_axis(distances, order, axis=1))
 

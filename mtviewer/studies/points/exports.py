@@ -44,10 +44,7 @@ def write_results(
     progress.stage("Writing the results")
     make_folder(folder)
     for name, values in zip(_RESULTS, [model.embedding_, model.embedding_, tangents, denoised], strict=True):
-        if name.endswith(".csv"):
-            write_rows(folder / name, values, "y", data.names)
-        else:
-            write_array(folder / name, values)
+        write_rows(folder / name, values, "y", data.names)
     write_json(folder / "summary.json", summary(study, peers))
 
 

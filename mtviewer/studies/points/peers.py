@@ -1,13 +1,16 @@
-"""scikit-learn's embeddings of the same points."""
+"""Isomap, LLE and LTSA on the same points."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import SparseEfficiencyWarning
-from sklearn.manifold import Isomap, LocallyLinearEmbedding
+from scipy.sparse import csgraph, csr_array
+from sklearn.decomposition import KernelPCA
+from sklearn.manifold import LocallyLinearEmbedding
+from sklearn.metrics import euclidean_distances
+from sklearn.neighbors import kneighbors_graph
 
+from mtviewer import parallel
 from mtviewer.arrays import Array
 from mtviewer.lsml.measures import embedding_error
 from mtviewer.progress import SILENT, Progress
@@ -15,9 +18,10 @@ from mtviewer.studies.points.study import PointStudy
 
 PEERS = ("Isomap", "LLE", "LTSA")
 MOST_COMPARED = 1000
-"""Isomap's time grows with the square of the number of points, and it holds the GIL meanwhile."""
+"""Isomap's time grows with the square of the number of points."""
 
 _NEIGHBOURS = (6, 9, 14, 24)
+_SOURCES_AT_ONCE = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,13 +77,24 @@ def best_embedding(
 
 def peer_coordinates(name: str, points: Array, dimension: int, neighbours: int) -> Array:
     if name == "Isomap":
-        # It joins a split graph by itself, and says so at length.
-        warnings.filterwarnings("ignore", "The number of connected components", module="sklearn")
-        warnings.filterwarnings("ignore", "Changing the sparsity structure", SparseEfficiencyWarning)
-        return Isomap(n_neighbors=neighbours, n_components=dimension).fit_transform(points)
+        return _isomap(points, dimension, neighbours)
     method = "ltsa" if name == "LTSA" else "standard"
     options = {"n_neighbors": neighbours, "n_components": dimension, "method": method, "random_state": 0}
     try:
         return LocallyLinearEmbedding(**options).fit_transform(points)
     except ValueError:  # ARPACK cannot factorise a matrix that is exactly singular
         return LocallyLinearEmbedding(**options, eigen_solver="dense").fit_transform(points)
+
+
+def _isomap(points: Array, dimension: int, neighbours: int) -> Array:
+    """What scikit-learn's gives. That holds the GIL until it has every path, which stalls the window."""
+    graph = kneighbors_graph(points, neighbours, mode="distance")
+    count, pieces = csgraph.connected_components(graph, directed=False)
+    if count > 1:  # every two pieces are joined where they are nearest
+        distances = euclidean_distances(points)
+        to_points = np.array([distances[pieces == piece].min(axis=0) for piece in range(count)])
+        gaps = np.column_stack([to_points[:, pieces == piece].min(axis=1) for piece in range(count)])
+        graph = graph.maximum(csr_array(distances * (distances == gaps[np.ix_(pieces, pieces)])))
+    batches = (np.arange(len(points))[rows] for rows in parallel.chunks(len(points), _SOURCES_AT_ONCE))
+    paths = np.vstack([csgraph.dijkstra(graph, directed=False, indices=sources) for sources in batches])
+    return KernelPCA(dimension, kernel="precomputed", random_state=0).fit_transform(-(paths**2) / 2)

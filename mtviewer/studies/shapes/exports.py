@@ -9,7 +9,7 @@ import numpy as np
 
 from mtviewer import parallel
 from mtviewer.arrays import Array
-from mtviewer.errors import Refusal
+from mtviewer.errors import Refusal, require_choice
 from mtviewer.files.atomic import make_folder, write_json
 from mtviewer.files.linear_models import write_smpl, write_statismo
 from mtviewer.files.mesh_writers import write_mesh
@@ -56,6 +56,7 @@ def write_means(study: ShapeStudy, folder: str | Path, suffix: str = ".ply") -> 
 
 def write_modes(study: ShapeStudy, name: ModelName, folder: str | Path, suffix: str = ".ply") -> None:
     """A model's leading modes at ±2σ, with each vertex's displacement from the mean as a field."""
+    require_choice("The model", name, MODEL_TITLES)
     model = study.models[name]
     steps = _REACH * np.eye(min(model.pca.modes, EXPORTED_MODES))
     for side, sign in [("minus", -1), ("plus", 1)]:
@@ -68,6 +69,7 @@ def write_reconstructions(
     study: ShapeStudy, name: ModelName, folder: str | Path, suffix: str = ".ply", progress: Progress = SILENT
 ) -> None:
     """Every scored subject as one model reconstructs it, lying on the subject's own mesh, with its errors."""
+    require_choice("The model", name, MODEL_TITLES)
     scored = study.trial.scored
     stems = _file_stems(scored.cohort.names)
     progress.stage("Writing reconstructions", len(scored))
@@ -128,6 +130,7 @@ def write_linear_model(
     progress: Progress = SILENT,
 ) -> str:
     """Write a Statismo `.h5` or an SMPL-style `.npz`, and return a sentence on what that costs."""
+    require_choice("The model", name, MODEL_TITLES)
     writer = {".h5": write_statismo, ".npz": write_smpl}.get(Path(path).suffix.lower())
     if writer is None:
         raise Refusal(f"{path} cannot be written: use .h5 for Statismo, or .npz for an SMPL-style model.")

@@ -1,17 +1,18 @@
 """The five models of one source and one target, in one space."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from mtviewer.arrays import Array
+from mtviewer.lazy import lazy
 from mtviewer.progress import Progress
 from mtviewer.shapes.alignment import Aligned
 from mtviewer.shapes.spaces import ShapeSpace
 from mtviewer.stats.fusion import Fusion, fuse
 from mtviewer.stats.mean import Mean
 from mtviewer.stats.pca import Pca
+from mtviewer.studies.memo import Memo
 from mtviewer.studies.shapes.settings import ModelName, Space
 from mtviewer.studies.shapes.source import SourceModel, mean_and_tangents
 
@@ -31,6 +32,7 @@ class ShapeModel:
 
     def shapes(self, deviations: Array) -> Array:
         """The meshes at these numbers (N, k) of standard deviations along the first k modes."""
+        deviations = np.atleast_2d(deviations)
         pca = self.pca.cut(deviations.shape[1])
         return self.meshes(pca.tangents(deviations[:, : pca.modes] * np.sqrt(pca.variances)))
 
@@ -38,7 +40,7 @@ class ShapeModel:
         """How the mean's vertices (N, V, 3) move along each tangent, to first order."""
         return self.space.slopes(self.pca.mean, tangents)
 
-    @cached_property
+    @lazy
     def mean_mesh(self) -> Array:
         return self.space.decode(self.pca.mean[None], self.typical)[0]
 
@@ -60,17 +62,19 @@ class Family:
     source_typical: Array
     target_typical: Array
     groups: Array
+    choices: Memo = field(default_factory=Memo)
+    """A fold's family is too large to keep. One that is fitted again is handed the choices of the last."""
 
-    @cached_property
+    @lazy
     def chosen_blend(self) -> float:
-        return self.fusion.choose_blend(self.groups)
+        return self.choices.get("blend", (), lambda: self.fusion.choose_blend(self.groups))
 
     def models(self, blend: float | None) -> dict[ModelName, ShapeModel]:
         """The models at this λ, or at the cross-validated one."""
         blended = self.fusion.blended(self.chosen_blend if blend is None else blend)
         return self._fixed | {"blended": ShapeModel(self.space, blended, self.target_typical)}
 
-    @cached_property
+    @lazy
     def _fixed(self) -> dict[ModelName, ShapeModel]:
         return {
             "source": ShapeModel(self.space, self.fusion.source, self.source_typical),

@@ -23,6 +23,7 @@ Key = TypeVar("Key", bound=Hashable)
 _CHUNK_NUMBERS = 16_500_000
 _CHUNK_SUBJECTS = 256
 _BYTES_PER_NUMBER = 28
+_FIRST_PART = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,8 +123,12 @@ def score(
     lie: LieSpace,
     decode: bool,
     progress: Progress,
+    early: bool = False,
 ) -> Iterator[dict[Key, Errors]]:
-    """The models' errors on these subjects, part by part. `decode` adds the vertex errors."""
+    """The models' errors on these subjects, part by part.
+
+    `decode` adds the vertex errors. `early` makes the first part small, for somebody who is watching.
+    """
 
     def score_chunk(chunk: slice) -> dict[Key, Errors]:
         truth = Truth.of(subjects, rows[chunk], lie)
@@ -134,9 +139,10 @@ def score(
             del tangents  # before the next is made
         return {key: found[model] for key, model in models.items()}
 
-    return _in_growing_parts(
-        parallel.stream(score_chunk, scoring_chunks(len(rows), lie.manifold.dim), progress)
-    )
+    chunks = scoring_chunks(len(rows), lie.manifold.dim)
+    if early and chunks[0].stop > 2 * _FIRST_PART:
+        chunks[:1] = slice(0, _FIRST_PART), slice(_FIRST_PART, chunks[0].stop)
+    return _in_growing_parts(parallel.stream(score_chunk, chunks, progress))
 
 
 def _in_growing_parts(chunks: Iterator[dict[Key, Errors]]) -> Iterator[dict[Key, Errors]]:

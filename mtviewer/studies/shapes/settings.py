@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Literal, get_args
 
-from mtviewer.errors import Refusal
+from mtviewer.errors import Refusal, require_choice
 from mtviewer.shapes.choices import Alignment, Role
 
 Space = Literal["lie-bodies", "vertices"]
@@ -51,9 +51,8 @@ class ShapeSettings:
         if self.blend is not None and not 0 <= self.blend <= 1:
             raise Refusal(f"The blend λ must be from 0 to 1, not {self.blend}.")
         for name, choices in [("space", Space), ("weighting", Weighting), ("align", Alignment)]:
-            value = getattr(self, name)
-            if value is not None and value not in get_args(choices):
-                raise Refusal(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}.")
+            if (value := getattr(self, name)) is not None:
+                require_choice(name, value, get_args(choices))
 
     def options(self) -> list[str]:
         """The command-line words for the settings that are not the defaults."""

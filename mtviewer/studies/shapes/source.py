@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from mtviewer import memory, parallel, passes
 from mtviewer.arrays import Array
 from mtviewer.files.limits import require_memory
+from mtviewer.lazy import lazy
 from mtviewer.manifolds.lie_bodies import POINT_ROWS, TANGENT_ROWS
 from mtviewer.progress import SILENT, Progress
 from mtviewer.rows import LazyRows, Rows, mapped
@@ -44,7 +45,7 @@ class SourceModel:
     def space(self, name: Space) -> ShapeSpace:
         return self.lie if name == "lie-bodies" else self._vertex_space
 
-    @cached_property
+    @lazy
     def _vertex_space(self) -> VertexSpace:
         return VertexSpace(len(self.lie.reference))
 

@@ -65,7 +65,7 @@ def run_study(
         deliver(study)
         passes = [[key for key in missing if (key[0] == "main") == first] for first in (True, False)]
     for wanted in filter(None, passes):
-        for found in _score(study, wanted, vertex_errors, progress):
+        for found in _score(study, wanted, vertex_errors, progress, early=deliver is not None):
             errors |= {key: errors[key] + new if key in errors else new for key, new in found.items()}
             study = replace(study, errors=dict(errors))
             if deliver:
@@ -140,14 +140,14 @@ def _checked(model: SourceModel, settings: ShapeSettings) -> SourceModel:
 
 
 def _score(
-    study: ShapeStudy, keys: list[Key], decode: bool, progress: Progress
+    study: ShapeStudy, keys: list[Key], decode: bool, progress: Progress, early: bool
 ) -> Iterator[dict[Key, Errors]]:
     trial = study.trial
     lie, main = trial.source.lie, keys[0][0] == "main"
     if trial.test is not None:
         progress.stage("Reconstructing test subjects" if main else "Scoring the baselines", len(trial.test))
         models = trial.pick(keys, study.families.__getitem__)
-        return score(models, trial.test, np.arange(len(trial.test)), lie, decode, progress)
+        return score(models, trial.test, np.arange(len(trial.test)), lie, decode, progress, early and main)
 
     def score_fold(fold: Fold) -> dict[Key, Errors]:
         quiet = progress.quiet()

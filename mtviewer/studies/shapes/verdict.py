@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from mtviewer.errors import require_choice
 from mtviewer.shapes.wording import counted
 from mtviewer.stats.intervals import Interval
 from mtviewer.studies.shapes.result import ShapeStudy
@@ -65,6 +66,7 @@ def rounding_error(study: ShapeStudy, quantity: Quantity) -> float:
 
 def headline(study: ShapeStudy, quantity: Quantity = "msge") -> str:
     """One sentence, on Fused against Target only and on Transported against Source."""
+    require_choice("The quantity", quantity, QUANTITY_WORDS)
     words = QUANTITY_WORDS[quantity]
     if all(
         errors.mean(quantity) <= rounding_error(study, quantity)

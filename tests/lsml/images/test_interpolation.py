@@ -128,7 +128,7 @@ def test_the_result_repeats():
     [
         (np.zeros((2, 16, 16)), (0,), "factor"),
         (np.zeros((2, 16, 16)), (2.5,), "factor"),
-        (np.zeros((2, 16, 16)), (2, "magic"), "no method"),
+        (np.zeros((2, 16, 16)), (2, "magic"), "method must be one of"),
         (np.zeros((2, 4, 16)), (), "8 to"),
         ([np.zeros((16, 16)), np.zeros((16, 17))], (), "Frame 2"),
         (np.full((2, 16, 16), 200.0), (), "from 0 to 1"),
@@ -192,3 +192,15 @@ def test_the_measures_match_their_definitions():
     light = (2 * mx * my + 6.5025) / (mx**2 + my**2 + 6.5025)
     structure = (2 * (xy - mx * my) + 58.5225) / (xx - mx**2 + yy - my**2 + 58.5225)
     assert ssim(x / 255, y / 255) == pytest.approx((light * structure)[5:-5, 5:-5].mean())
+
+
+@pytest.mark.parametrize("measure", [psnr, ssim])
+def test_the_measures_take_whole_levels_and_refuse_what_they_cannot_compare(measure):
+    x, y = planes.as_bytes(pan(2, colour=True))
+    expected = measure(x / 255, y / 255)
+    assert measure(x, y) == measure(x, y / 255) == pytest.approx(expected)
+    assert measure(x * np.uint16(257), y) == pytest.approx(expected)
+    with pytest.raises(Refusal, match="from 0 to 1"):
+        measure(x.astype(float), y)
+    with pytest.raises(Refusal, match="shape"):
+        measure(x, y[1:])

@@ -86,7 +86,7 @@ def test_what_cannot_be_learned_or_walked_is_refused():
         (pan(1), {}, "there are 1"),
         (pan(4, (0, 0)), {}, "all alike"),
         (pan(4), {"directions": 0}, "directions"),
-        (pan(4), {"kind": "other"}, "no features"),
+        (pan(4), {"kind": "other"}, "features must be one of"),
     ]:
         with pytest.raises(Refusal, match=words):
             learn_manifold(frames, **options)
@@ -102,6 +102,26 @@ def test_tangent_distance_is_the_damped_least_squares_gap_between_two_planes():
     gap = np.linalg.lstsq(design, np.pad((pictures[1] - pictures[4]).ravel(), (0, 8)))[1]
     assert table[1, 4] == pytest.approx(gap[0] ** 0.5, rel=1e-5)
     np.testing.assert_allclose(table[:, :3], table[:, :3].T, atol=1e-6)
+
+
+def test_copies_of_a_picture_teach_tangent_distance_nothing():
+    pictures = digits()[0][:20]
+    held = learn_tangent_distance(np.repeat(pictures, 7, axis=0))
+    np.testing.assert_array_equal(held.theta, learn_tangent_distance(pictures).theta)
+
+
+def test_tangent_distance_refuses_other_shapes_and_numbers_of_directions():
+    pictures = pan(4)[:, :16, :16]
+    with pytest.raises(Refusal, match="one size"):
+        learn_tangent_distance(pictures).between(pictures[:, :8], pictures[:, :, :8])
+    with pytest.raises(Refusal, match="directions"):
+        learn_tangent_distance(pictures, 0)
+    assert learn_tangent_distance(pictures, 30).tangents(pictures).shape == (4, 30, 16, 16)
+
+
+def test_a_misspelt_demo_is_refused():
+    with pytest.raises(Refusal, match="rotation"):
+        demo_frames("rotate")
 
 
 def test_tangent_distance_misreads_fewer_unseen_digits():

@@ -19,7 +19,7 @@ from mtviewer.studies.shapes.settings import ModelName
 class BorrowingPage(Page[LearningCurves]):
     name, title, question = "borrowing", "Borrowing", "What is borrowing worth?"
 
-    def build(self) -> QWidget:
+    def build_body(self) -> QWidget:
         quantities = {"Geodesic error (MSGE)": "msge", "Vertex error": "vertex_error"}
         self.sidebar.add(
             self.workspace.bind(
@@ -59,7 +59,7 @@ class BorrowingPage(Page[LearningCurves]):
 class QualityPage(Page[Quality]):
     name, title, question = "quality", "Quality", "How compact, general and specific is each model?"
 
-    def build(self) -> QWidget:
+    def build_body(self) -> QWidget:
         self.chart, self.angles = ChartView("model quality"), ChartView("principal angles")
         return split(self.chart, self.angles, vertical=True, shares=(60, 40))
 
@@ -78,7 +78,7 @@ Errors = dict[str, dict[ModelName, float]]
 class FittingPage(Page[Errors]):
     name, title, question = "fitting", "Vertex fit", "What does fitting to the vertices gain over projection?"
 
-    def build(self) -> QWidget:
+    def build_body(self) -> QWidget:
         self.chart = ChartView("fitted vertex errors")
         return self.chart
 

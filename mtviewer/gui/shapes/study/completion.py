@@ -30,7 +30,7 @@ _REACH = 8
 class CompletionPage(Page[Analyses]):
     name, title, question = "completion", "Completion", "What can a model tell from a part of a subject?"
 
-    def build(self) -> QWidget:
+    def build_body(self) -> QWidget:
         self.add_model_choice("The model that serves as the prior.")
         self.subjects = self.sidebar.add(
             self.workspace.bind("subject", Choice("Subject", {}, "A subject that the model has not seen."))
@@ -99,7 +99,7 @@ class CompletionPage(Page[Analyses]):
         self.buttons.setVisible(options.by_landmarks)
         how = "add a landmark, or a landmark to take it away" if options.by_landmarks else "move the region"
 
-        def complete() -> tuple[str, Scene]:
+        def complete(_: Progress) -> tuple[str, Scene]:
             try:
                 completion = analyses.complete_subject(subject, observed, options.model)
                 sentence = completion_sentence(study, options.model, subject, completion, units)
@@ -136,7 +136,7 @@ class CompletionPage(Page[Analyses]):
             centre = int(used[(reference[used] @ Stand.of(study, self.look).pose[:, 1]).argmax()])
         return region(reference, used, centre, options.radius / 100)
 
-    def exports(self, study: ShapeStudy, analyses: Analyses) -> Sequence[AnyExport]:
+    def exports_of(self, study: ShapeStudy, analyses: Analyses) -> Sequence[AnyExport]:
         subject, observed, model, scored = (
             self._subject(),
             self._observed,

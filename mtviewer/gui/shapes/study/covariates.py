@@ -12,9 +12,9 @@ from mtviewer.gui.shapes.study.options import Member, StudyOptions
 from mtviewer.gui.shapes.study.page import Page, find_member
 from mtviewer.gui.widgets import ChartView, Choice, Column, SceneView, Slider, Table, split
 from mtviewer.progress import Progress
-from mtviewer.render.shapes import MODEL_COLOURS
 from mtviewer.render.study.scatters import prediction_chart
 from mtviewer.render.study.scenes import reshape_scene
+from mtviewer.render.theme import MODEL_COLOURS
 from mtviewer.studies.shapes.analyses.analyses import Analyses
 from mtviewer.studies.shapes.analyses.covariates import (
     METHOD_TITLES,
@@ -47,7 +47,7 @@ class CovariatesPage(Page[Covariate | None]):
         "Does a covariate learned on the source hold on the target?",
     )
 
-    def build(self) -> QWidget:
+    def build_body(self) -> QWidget:
         self.covariates = self.add(
             "covariate", Choice("Covariate", {}, "What is learned from the source's shapes.")
         )
@@ -103,7 +103,7 @@ class CovariatesPage(Page[Covariate | None]):
         self.towards.set_value(towards)
         self.slider.set_value(change)
         shown = (covariate, role, row, change, towards, self.look)
-        self.redraw("subject", shown, lambda: reshape_scene(*shown), self.picture.show_scene)
+        self.redraw("subject", shown, lambda _: reshape_scene(*shown), self.picture.show_scene)
 
     def _reshaping(self, study: ShapeStudy, covariate: Covariate) -> tuple[Role, int, float, int]:
         options = self.options
@@ -121,7 +121,7 @@ class CovariatesPage(Page[Covariate | None]):
         self.towards.set_options({text: number for number, text in enumerate(covariate.classes)})
         self.slider.label.setText("Share of the way" if covariate.classes else f"Change of {covariate.name}")
         self.slider.set_range(-covariate.reach, covariate.reach)
-        self.redraw("chart", covariate, lambda: prediction_chart(covariate), self.chart.show_chart)
+        self.redraw("chart", covariate, lambda _: prediction_chart(covariate), self.chart.show_chart)
         figures = covariate.figures()
         self.table.show_rows(
             [Column("Method"), *(_FIGURES[key] for key in figures.get("guess", ()))],
@@ -129,7 +129,7 @@ class CovariatesPage(Page[Covariate | None]):
             ["line", *(MODEL_COLOURS[method] for method in METHODS)],
         )
 
-    def exports(self, study: ShapeStudy, covariate: Covariate | None) -> Sequence[AnyExport]:
+    def exports_of(self, study: ShapeStudy, covariate: Covariate | None) -> Sequence[AnyExport]:
         if covariate is None:
             return []
         role, row, change, towards = self._reshaping(study, covariate)

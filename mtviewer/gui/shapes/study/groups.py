@@ -23,7 +23,7 @@ from mtviewer.studies.shapes.result import ShapeStudy
 class GroupsPage(Page[GroupDifference]):
     name, title, question = "groups", "Groups", "Where does the target's mean differ from the source's?"
 
-    def build(self) -> QWidget:
+    def build_body(self) -> QWidget:
         tooltip = "Triangles whose difference could be chance are grey."
         self.toggle = self.add("only_significant", Toggle("Colour only what is significant", tooltip))
         self.picture = SceneView("group difference")
@@ -38,9 +38,9 @@ class GroupsPage(Page[GroupDifference]):
         self.toggle.setEnabled(bool(difference.significant_triangles))
         self.picture.describe = partial(_describe, difference)
         shown = (study, difference, self.look, masked)
-        self.redraw("maps", shown[1:], lambda: difference_scene(*shown), self.picture.show_scene)
+        self.redraw("maps", shown[1:], lambda _: difference_scene(*shown), self.picture.show_scene)
 
-    def exports(self, study: ShapeStudy, difference: GroupDifference) -> Sequence[AnyExport]:
+    def exports_of(self, study: ShapeStudy, difference: GroupDifference) -> Sequence[AnyExport]:
         return [
             Export(
                 "Group difference, as numbers",

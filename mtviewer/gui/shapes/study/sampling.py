@@ -24,7 +24,7 @@ _SHOWN = 6
 class SamplingPage(Page[None]):
     name, title, question = "sampling", "Sampling", "What new shapes does a model make?"
 
-    def build(self) -> QWidget:
+    def build_body(self) -> QWidget:
         self.add_model_choice("The model to draw from.")
         self.add(
             "samples", Number("Shapes to export", 1, 100_000, "File > Export writes this many, as a cohort.")
@@ -53,12 +53,12 @@ class SamplingPage(Page[None]):
             f"These are the first of the {exported} that File > Export writes as a cohort.",
         )
 
-        def draw() -> Scene:
+        def draw(_: Progress) -> Scene:
             return samples_scene(study, sample_cohort(study, name, count, seed), look)
 
         self.redraw("shapes", (name, count, seed, look), draw, self.picture.show_scene)
 
-    def exports(self, study: ShapeStudy, result: None) -> Sequence[AnyExport]:
+    def exports_of(self, study: ShapeStudy, result: None) -> Sequence[AnyExport]:
         options, label = self.options, counted(self.options.samples, "sample")
 
         def write(path: Path, progress: Progress) -> None:

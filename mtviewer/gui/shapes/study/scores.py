@@ -29,7 +29,7 @@ _COLUMNS = [
 class ScoresPage(Page[tuple[Scores, Outliers]]):
     name, title, question = "scores", "Scores", "Where does each subject lie, and who stands out?"
 
-    def build(self) -> QWidget:
+    def build_body(self) -> QWidget:
         self.add_model_choice("The model whose modes are the chart's axes.")
         self.axes = [
             self.add("across", Number("Mode across", 1, 200, "The mode along the horizontal axis.")),
@@ -77,18 +77,18 @@ class ScoresPage(Page[tuple[Scores, Outliers]]):
         colour_by = options.colour_by if options.colour_by in covariates else None
         self.colours.set_value(colour_by)
         plotted = (scores, modes, colour_by, look.colormap)
-        self.redraw("chart", plotted, lambda: scores_chart(*plotted), self.chart.show_chart)
+        self.redraw("chart", plotted, lambda _: scores_chart(*plotted), self.chart.show_chart)
         if point := options.point:
             self.chart.show_cursor(point)
             self.table.clearSelection()
             there = (study, options.model, modes, point, look)
-            self.redraw("shape", there, lambda: point_scene(*there), self.picture.show_scene)
+            self.redraw("shape", there, lambda _: point_scene(*there), self.picture.show_scene)
             return
         role, row = find_member(study, options.member) or (outliers.ranking[0].role, outliers.ranking[0].row)
         self.chart.show_cursor(tuple(scores.plane(modes)[role][row]))
         self.table.select([(each.role, each.row) for each in outliers.ranking].index((role, row)))
         member = (study, role, row, look)
-        self.redraw("shape", member, lambda: member_scene(*member), self.picture.show_scene)
+        self.redraw("shape", member, lambda _: member_scene(*member), self.picture.show_scene)
 
     def _list(self, study: ShapeStudy, outliers: Outliers, covariates: list[str]) -> None:
         lacking = (

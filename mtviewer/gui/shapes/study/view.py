@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from mtviewer.gui.exporting import AnyExport, Export
 from mtviewer.gui.shapes.study.comparisons import BorrowingPage, FittingPage, QualityPage
@@ -15,9 +15,10 @@ from mtviewer.gui.shapes.study.groups import GroupsPage
 from mtviewer.gui.shapes.study.page import Page
 from mtviewer.gui.shapes.study.sampling import SamplingPage
 from mtviewer.gui.shapes.study.scores import ScoresPage
-from mtviewer.gui.shapes.view import View
+from mtviewer.gui.shapes.view import ShapesView
 from mtviewer.gui.style import set_tooltip
 from mtviewer.gui.widgets import column
+from mtviewer.gui.widgets.layout import tab_strip
 from mtviewer.progress import Progress
 from mtviewer.render.shapes import study_units
 from mtviewer.studies.memo import Memo
@@ -39,7 +40,7 @@ PAGES: tuple[type[Page[Any]], ...] = (
 _CHANNEL = "analysis"
 
 
-class StudyView(View):
+class StudyView(ShapesView):
     name, title = "study", "Study"
 
     def build(self) -> QWidget:
@@ -58,21 +59,18 @@ class StudyView(View):
         self._models: object = None
         self._wanted: object = None
         self._results: dict[str, tuple[object, Any]] = {}
-        strip = QFrame()
-        strip.setObjectName("tabs")
-        layout = QHBoxLayout(strip)
-        layout.setContentsMargins(8, 0, 8, 0)
-        layout.addWidget(self.tabs)
-        return column(strip, self._stack)
+        return column(tab_strip(self.tabs), self._stack)
 
     @property
     def page(self) -> Page[Any]:
         return self.pages.get(self.settings.analysis.page, self.pages[PAGES[0].name])
 
-    def depends_on(self) -> object:
-        return self.workspace.exact, self.settings.look, self.settings.analysis, self.settings.subject
+    def update(self) -> None:
+        settings = self.settings
+        if self.is_new("page", (self.workspace.exact, settings.look, settings.analysis, settings.subject)):
+            self._draw()
 
-    def draw(self) -> None:
+    def _draw(self) -> None:
         self._stack.setCurrentWidget(self.page.widget)
         with QSignalBlocker(self.tabs):
             self.tabs.setCurrentIndex(self._stack.currentIndex())
@@ -98,7 +96,7 @@ class StudyView(View):
 
             def arrived(result: object) -> None:
                 self._results[page.name] = wanted, result
-                self.draw()
+                self._draw()
 
             self.jobs.run(_CHANNEL, lambda job: page.compute(analyses, settings, job), arrived)
 
@@ -113,13 +111,16 @@ class StudyView(View):
             write_results(study, folder, units, notes)
             write_analyses(analyses, folder, units, progress)
 
-        own = self.page.exports(study, known[1]) if known else []
+        own = self.page.exports_of(study, known[1]) if known else []
         return [*own, Export("Every analysis as tables", "study", (), write_all)]
 
     def forget(self) -> None:
         super().forget()
         self._memo = Memo()
         self._clear()
+
+    def clear(self) -> None:
+        self.forget()
 
     def _clear(self) -> None:
         self.jobs.cancel(_CHANNEL)

@@ -14,7 +14,6 @@ from mtviewer.shapes.cohort import Cohort
 from mtviewer.shapes.wording import counted
 from mtviewer.stats.curves import Crossing, crossing, ladder
 from mtviewer.stats.folds import assign_folds
-from mtviewer.studies.shapes.analyses.placing import splits
 from mtviewer.studies.shapes.models import ShapeModel, fit_family
 from mtviewer.studies.shapes.result import ShapeStudy
 from mtviewer.studies.shapes.scoring import score
@@ -155,12 +154,13 @@ def _draws(study: ShapeStudy, progress: Progress) -> list[_Draw]:
             )
             for block, spare in zip(blocks, others, strict=True)
         ]
-    draws = []
-    for split in splits(study, progress):
-        source = replace(trial.source, pcas={study.settings.space: split.family.fusion.source})
-        blend = split.family.chosen_blend if study.settings.blend is None else study.settings.blend
+    draws, space, quiet = [], study.settings.space, progress.quiet()
+    for fold in trial.folds:
+        source, blend = trial.source_for(fold, space, quiet), trial.blend_for(fold, space, quiet)
         for _ in range(max(count // len(trial.folds), 1)):
-            draws.append(_Draw(source, blend, rng.permutation(split.training), split.rows[:0], split.rows))
+            draws.append(
+                _Draw(source, blend, rng.permutation(trial.training(fold)), fold.held[:0], fold.held)
+            )
     return draws
 
 

@@ -85,8 +85,17 @@ def fitted_errors(
     study: ShapeStudy, names: Sequence[ModelName], progress: Progress
 ) -> dict[ModelName, Array]:
     """Each scored subject's vertex error, under models that have not seen it."""
-    errors = np.empty((len(names), len(study.trial.scored)))
-    progress.stage("Fitting to vertices", len(study.trial.scored))
-    for split in splits(study, progress):
-        errors[:, split.rows] = Fitter(study, split.models).errors(names, split.rows, progress)
-    return dict(zip(names, errors, strict=True))
+    count = len(study.trial.scored)
+    errors, refitted = {name: np.empty(count) for name in names}, list(names)
+    progress.stage("Fitting to vertices", count)
+    folds = study.trial.folds
+    if "source" in names and folds and not any(len(fold.barred) for fold in folds):
+        # Every fold has the same Source, so its Jacobian is made once.
+        refitted.remove("source")
+        fitter = Fitter(study, study.models)
+        errors["source"] = fitter.errors(["source"], np.arange(count), progress.quiet())[0]
+    for split in splits(study, progress) if refitted else ():
+        found = Fitter(study, split.models).errors(refitted, split.rows, progress)
+        for name, each in zip(refitted, found, strict=True):
+            errors[name][split.rows] = each
+    return errors

@@ -11,7 +11,7 @@ from mtviewer.progress import Progress
 from mtviewer.shapes.alignment import Aligned
 from mtviewer.stats.mean import batches
 from mtviewer.stats.quality import Placed
-from mtviewer.studies.shapes.models import Family, ShapeModel
+from mtviewer.studies.shapes.models import ShapeModel
 from mtviewer.studies.shapes.result import ShapeStudy
 from mtviewer.studies.shapes.scoring import scoring_chunks
 from mtviewer.studies.shapes.settings import ModelName
@@ -19,27 +19,20 @@ from mtviewer.studies.shapes.settings import ModelName
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Models, and the scored subjects `rows` that they have not seen.
+    """Models that have seen neither the scored subjects `rows` nor the source subjects `barred`."""
 
-    They were fitted to the target subjects `training`, and without the source subjects `barred`.
-    """
-
-    family: Family
     models: Mapping[ModelName, ShapeModel]
     rows: Array
-    training: Array
     barred: Array
 
 
 def splits(study: ShapeStudy, progress: Progress) -> Iterator[Split]:
     """One split with a test cohort, or else each fold's, fitted only when it is reached."""
-    trial, everyone = study.trial, np.arange(len(study.trial.target))
+    trial = study.trial
     if trial.test is not None:
-        yield Split(study.family, study.models, np.arange(len(trial.test)), everyone, everyone[:0])
+        yield Split(study.models, np.arange(len(trial.test)), np.arange(0))
     for fold in trial.folds:
-        family = trial.family(study.settings.space, progress.quiet(), fold)
-        models = family.models(study.settings.blend)
-        yield Split(family, models, fold.held, np.delete(everyone, fold.held), fold.barred)
+        yield Split(study.models_without(fold.held[0], progress), fold.held, fold.barred)
 
 
 @dataclass(frozen=True, eq=False)
