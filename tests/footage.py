@@ -31,7 +31,7 @@ def write_movie(path, frames, rate=10, sound=None, **options):
     """With a 440 Hz tone as long as the frames, if `sound` names a codec."""
     with av.open(path, "w", container_options=options) as movie:
         video = movie.add_stream("h264", rate, {"crf": "5", "preset": "ultrafast", "bf": "3"})
-        video.height, video.width = frames[0].shape[:2]
+        video.cctx.height, video.cctx.width = frames[0].shape[:2]
         audio = sound and movie.add_stream(sound, 16_000, layout="mono")
         for frame in frames:
             levels = np.rint(255 * frame).astype(np.uint8)

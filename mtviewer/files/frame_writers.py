@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import batched, chain
 from pathlib import Path
 
 import av
@@ -70,7 +70,7 @@ def _write_pictures(folder: Path, frames: Iterator[Array], deep: bool) -> int:
     try:
         with writing(folder):
             temporary.mkdir(parents=True)
-            while batch := list(enumerate(islice(frames, 2 * parallel.WORKERS), count + 1)):
+            for batch in batched(enumerate(frames, 1), 2 * parallel.WORKERS, strict=False):
                 count += len(parallel.run(save, batch))
             if target.is_dir():
                 target.rmdir()
@@ -96,7 +96,7 @@ def write_video(path: Path, frames: Iterable[Timed], rate: Fraction, like: Path 
         )
         stream = output.add_stream("gif" if kind == "gif" else "h264", rate, options)
         assert isinstance(stream, av.VideoStream)
-        codec = stream.codec_context
+        codec = stream.cctx
         codec.width, codec.height, codec.time_base, stream.time_base = width, height, tick, tick
         codec.pix_fmt = "pal8" if kind == "gif" else h264_format((height, width))
         codec.colorspace = _BT601
@@ -148,7 +148,7 @@ def video_frame(pixels: Array, codec: av.VideoCodecContext) -> av.VideoFrame:
         colours = np.reshape(indexed.getpalette() or [], (-1, 3))
         palette = np.full((256, 4), 255, np.uint8)
         palette[: len(colours), 1:] = colours
-        return av.VideoFrame.from_ndarray((np.asarray(indexed), palette), format="pal8")  # type: ignore[arg-type]
+        return av.VideoFrame.from_ndarray((np.asarray(indexed), palette), format="pal8")
     matrix = _MATRICES.get(codec.colorspace, Colorspace.ITU601)
     return av.VideoFrame.from_ndarray(rgb, format="rgb24").reformat(
         format=codec.pix_fmt, dst_colorspace=matrix
@@ -160,7 +160,7 @@ def _borrow_look(like: Path, codec: av.VideoCodecContext) -> None:
     with open_video(like) as source:
         stream = source.streams.video[0]
         frame = next(source.decode(stream))
-        theirs, aspect = stream.codec_context, stream.sample_aspect_ratio
+        theirs, aspect = stream.cctx, stream.sample_aspect_ratio
         codec.colorspace = theirs.colorspace if theirs.colorspace in _MATRICES else _BT601
         codec.color_primaries, codec.color_trc = theirs.color_primaries, theirs.color_trc
         if aspect:
@@ -169,21 +169,21 @@ def _borrow_look(like: Path, codec: av.VideoCodecContext) -> None:
 
 def _sound(source: InputContainer, output: OutputContainer, origin: Fraction) -> Iterator[Fraction]:
     """Copy the sound packet by packet, yielding the time reached. What players may not know becomes AAC."""
-    tracks = [track for track in source.streams.audio if track.codec_context]
+    tracks = [track for track in source.streams.audio if track.cctx]
     copies = {
         track.index: output.add_stream_from_template(track)
         for track in tracks
-        if track.codec_context.codec.canonical_name in _PLAYABLE
+        if track.cctx.codec.canonical_name in _PLAYABLE
     }
     encoders = {
         track.index: output.add_stream(
-            "aac", 48_000, layout=f"{track.channels}c", bit_rate=96_000 * track.channels
+            "aac", 48_000, layout=f"{track.cctx.channels}c", bit_rate=96_000 * track.cctx.channels
         )
         for track in tracks
         if track.index not in copies
     }
-    for packet in source.demux(tracks) if tracks else ():
-        index, time = packet.stream.index, (packet.pts or 0) * Fraction(packet.time_base or 0)
+    for packet in source.demux(*tracks) if tracks else ():
+        index, time = packet.stream_index, (packet.pts or 0) * packet.time_base
         if packet.pts is not None and packet.dts is not None and packet.time_base:
             shift = round(origin / packet.time_base)
             packet.pts, packet.dts = packet.pts - shift, packet.dts - shift

@@ -120,7 +120,7 @@ def _require_two(path: Path, count: int) -> None:
 def _video(path: Path, unbiased: bool) -> Clip:
     with open_video(path) as container:
         stream = container.streams.video[0]
-        _require_limits(path, stream.frames, stream.width * stream.height)
+        _require_limits(path, stream.frames, stream.cctx.width * stream.cctx.height)
         rate, deep = frame_rate(stream), pixel_format(stream).endswith("le")
         count = stream.frames or round((container.duration or 0) * rate / 1_000_000)
     start = [frame.pixels.shape for frame in islice(video_frames(path), 2)]

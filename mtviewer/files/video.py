@@ -46,15 +46,10 @@ def open_video(path: Path) -> Iterator[InputContainer]:
     with reading(path):
         file = path.open("rb")
     try:
-        with (
-            file,
-            av.open(
-                file, "r", options={"format_whitelist": _FORMATS}, metadata_errors="replace"
-            ) as container,
-        ):
+        with file, av.open(file, "r", options={"format_whitelist": _FORMATS}) as container:
             if not container.streams.video:
                 raise Refusal(f"{path} has no pictures in it.")
-            if container.streams.video[0].codec_context is None:
+            if container.streams.video[0].cctx is None:
                 raise Refusal(f"{path} uses a codec that cannot be read. Convert it to H.264.")
             yield container
     except av.FFmpegError as error:
@@ -62,12 +57,13 @@ def open_video(path: Path) -> Iterator[InputContainer]:
 
 
 def frame_rate(stream: av.VideoStream) -> Fraction:
-    return Fraction(stream.average_rate or stream.guessed_rate or USUAL_RATE)
+    rate = stream.average_rate or stream.guessed_rate or USUAL_RATE
+    return Fraction(rate.numerator, rate.denominator)
 
 
 def pixel_format(stream: av.VideoStream) -> str:
     """What the frames are read as: grey or RGB, in 8 or 16 bits."""
-    stored = stream.codec_context.format
+    stored = stream.cctx.format
     deep = stored is not None and stored.components[0].bits > 8
     if stored is not None and stored.name.startswith("gray"):
         return "gray16le" if deep else "gray"
@@ -78,7 +74,7 @@ def video_frames(path: Path, unbiased: bool = False) -> Iterator[Timed]:
     """Upright frames. A file that ends before its header says so is refused once its last frame is read."""
     with open_video(path) as container:
         stream = container.streams.video[0]
-        stream.thread_type = "AUTO"
+        stream.cctx.thread_type = "AUTO"
         period, wanted = 1 / frame_rate(stream), pixel_format(stream)
         tick = stream.time_base or period
         start, end, longest, packets, mirrored = None, Fraction(0), period, 0, False
@@ -117,7 +113,9 @@ def video_frames(path: Path, unbiased: bool = False) -> Iterator[Timed]:
 def _is_mirrored(frame: av.VideoFrame) -> bool:
     """Whether players flip it. `rotation` says only where its rows point, so the flip is of their order."""
     stored = frame.side_data.get("DISPLAYMATRIX")
-    return stored is not None and np.linalg.det(np.frombuffer(bytes(stored), np.int32).reshape(3, 3)) < 0
+    if stored is None:
+        return False
+    return bool(np.linalg.det(np.frombuffer(bytes(stored), np.int32).reshape(3, 3)) < 0)
 
 
 def _stamped(frames: Iterator[av.VideoFrame]) -> Iterator[tuple[av.VideoFrame, int | None]]:

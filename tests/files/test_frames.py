@@ -55,6 +55,14 @@ def test_other_containers_load_whole_and_are_refused_when_cut(tmp_path, suffix):
         read_frames(path)
 
 
+def test_tags_that_are_not_utf8_do_not_stop_a_video(tmp_path):
+    path = write_movie(tmp_path / "a.mkv", pan(3))
+    content = path.read_bytes()
+    assert b"Lavf" in content
+    path.write_bytes(content.replace(b"Lavf", "Café".encode("latin-1")))
+    assert len(read_frames(path)) == 3
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     write_movie(tmp_path / "a.mp4", pan(3))
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile a.mp4\n")
@@ -109,7 +117,7 @@ def test_a_rare_colour_matrix_is_not_claimed_for_the_output(tmp_path):
     frames = np.zeros((2, 16, 16, 3), np.float32) + np.float32([0.8, 0.2, 0.1])
     with av.open(tmp_path / "old.mp4", "w") as output:
         stream = output.add_stream("h264", 25, width=16, height=16)
-        stream.codec_context.colorspace = 7  # SMPTE 240M
+        stream.cctx.colorspace = 7  # SMPTE 240M
         output.mux([*stream.encode(av.VideoFrame(16, 16, "yuv420p")), *stream.encode(None)])
     rate = Fraction(25)
     write_frames(tmp_path / "new.mp4", evenly(iter(frames), rate), rate, like=tmp_path / "old.mp4")
