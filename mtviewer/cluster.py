@@ -14,7 +14,7 @@ from typing import Any
 
 from mtviewer import __version__, parallel, passes
 from mtviewer.errors import Refusal
-from mtviewer.passes import Result, Share
+from mtviewer.passes import Share
 from mtviewer.progress import Progress
 
 _CONNECT_SECONDS = 10
@@ -57,7 +57,7 @@ class DaskCluster:
         if odd := [worker for worker, version in versions.items() if version != __version__]:
             raise Refusal(f"Every worker needs mtviewer {__version__}. Install it on {', '.join(odd)}.")
 
-    def total(self, work: Share[Result], chunks: Sequence[slice], progress: Progress) -> Result:
+    def total[Result](self, work: Share[Result], chunks: Sequence[slice], progress: Progress) -> Result:
         most = math.ceil(len(chunks) / (_SHARES_PER_WORKER * self._workers(progress)))
         shares = [chunks[part] for part in parallel.chunks(len(chunks), most)]
         pending = deque(self._submit(work, shares))
@@ -71,7 +71,7 @@ class DaskCluster:
             progress.advance(share[-1].stop - share[0].start)
         return self._wait(level[0], progress).result()
 
-    def each(
+    def each[Result](
         self, work: Callable[[slice], Result], chunks: Sequence[slice], progress: Progress
     ) -> Iterator[Result]:
         pending = deque(self._submit(work, chunks))
@@ -108,5 +108,5 @@ class DaskCluster:
             time.sleep(_POLL_SECONDS)
 
 
-def _call(work: Callable[[Any], Result], item: Any) -> Result:
+def _call[Result](work: Callable[[Any], Result], item: Any) -> Result:
     return work(item)

@@ -2,17 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
-Value = TypeVar("Value")
 
-
-class lazy(Generic[Value]):
+class lazy[Value]:
     """`functools.cached_property` with a lock for each object.
 
-    In Python 3.11 all objects of a class share one lock, so the folds of a cross-validation wait for each
-    other. From 3.12 there is none, so every thread would factorise the same mesh.
+    Without one, every thread would factorise the same mesh. With one for the whole class, the folds of a
+    cross-validation would wait for each other.
     """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:

@@ -2,23 +2,18 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, reduce
 from operator import iadd
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from mtviewer import memory
 from mtviewer.progress import SILENT, Progress
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-WORKERS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+WORKERS = os.process_cpu_count() or 1
 
 _MEMORY_FOR_A_THREAD = 400_000_000
 
@@ -66,7 +61,7 @@ def threads(needs: float = 0) -> int:
     return max(1, min(count, int(memory.spare() // needs)) if needs else count)
 
 
-def stream(
+def stream[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT, needs: float = 0
 ) -> Iterator[Result]:
     """Yield `work(item)` in order, a few items ahead. Progress advances by a slice's length, else by one.
@@ -85,24 +80,22 @@ def stream(
         yield from map(step, items)
         return
     pool = ThreadPoolExecutor(count, "mtviewer", setattr, (_thread, "is_worker", True))
-    pending: deque[Future[Result]] = deque()
     with serial_blas():
         try:
-            for item in items:
-                pending.append(pool.submit(step, item))
-                if len(pending) > 2 * count:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+            yield from pool.map(step, items, buffersize=2 * count)
         finally:
             pool.shutdown(cancel_futures=True)
 
 
-def run(work: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT) -> list[Result]:
+def run[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT
+) -> list[Result]:
     """The list of `work(item)`."""
     return list(stream(work, items, progress))
 
 
-def total(work: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT) -> Result:
+def total[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT
+) -> Result:
     """The sum of `work(item)`, added in order so that it repeats exactly. The first result is added to."""
     return reduce(iadd, stream(work, items, progress))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -17,16 +17,15 @@ from mtviewer.arrays import Array
 from mtviewer.progress import SILENT, Progress
 from mtviewer.rows import LazyRows, Rows
 
-Result = TypeVar("Result")
-Share = Callable[[Sequence[slice]], Result]
+type Share[Result] = Callable[[Sequence[slice]], Result]
 
 
 class Cluster(Protocol):
-    def total(self, work: Share[Result], chunks: Sequence[slice], progress: Progress) -> Result:
+    def total[Result](self, work: Share[Result], chunks: Sequence[slice], progress: Progress) -> Result:
         """The sum, in order, of `work` over shares of the chunks."""
         ...
 
-    def each(
+    def each[Result](
         self, work: Callable[[slice], Result], chunks: Sequence[slice], progress: Progress
     ) -> Iterator[Result]:
         """`work(chunk)` for each chunk, in order."""
@@ -52,18 +51,18 @@ def on_cluster() -> bool:
 class Sums(tuple):
     """Several results of one pass, added entry by entry. Lists are thereby joined."""
 
-    def __add__(self, other: tuple) -> "Sums":
+    def __add__(self, other: tuple) -> Sums:
         return Sums(mine + theirs for mine, theirs in zip(self, other, strict=True))
 
 
-def total(
+def total[Result](
     work: Callable[[slice], Result], rows: Rows, chunks: Sequence[slice], progress: Progress = SILENT
 ) -> Result:
     """The sum of `work` over these chunks of `rows`, with a chunk for each thread."""
     return _run(partial(parallel.total, work), rows, chunks, progress)
 
 
-def fold(
+def fold[Result](
     add: Callable[[Result | None, slice], Result],
     rows: Rows,
     chunks: Sequence[slice],
@@ -84,14 +83,16 @@ def gather(rows: LazyRows, chunks: Sequence[slice], progress: Progress = SILENT)
     return kept
 
 
-def _run(work: Callable[..., Result], rows: Rows, chunks: Sequence[slice], progress: Progress) -> Result:
+def _run[Result](
+    work: Callable[..., Result], rows: Rows, chunks: Sequence[slice], progress: Progress
+) -> Result:
     cluster = _cluster.get()
     if cluster and isinstance(rows, LazyRows):
         return cluster.total(work, chunks, progress)
     return work(chunks, progress)
 
 
-def _fold(
+def _fold[Result](
     add: Callable[[Result | None, slice], Result], chunks: Sequence[slice], progress: Progress = SILENT
 ) -> Result:
     result = None

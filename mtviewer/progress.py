@@ -44,7 +44,7 @@ class Progress:
     def cancelled(self) -> bool:
         return self._cancelled.is_set()
 
-    def quiet(self) -> "Progress":
+    def quiet(self) -> Progress:
         """For an inner job: it is cancelled with this one, but reports nothing."""
         inner = Progress()
         inner._cancelled = self._cancelled

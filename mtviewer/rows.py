@@ -24,7 +24,7 @@ class LazyRows:
     dtype: np.dtype
 
     @classmethod
-    def of(cls, make: Callable[[Array], Array], count: int) -> "LazyRows":
+    def of(cls, make: Callable[[Array], Array], count: int) -> LazyRows:
         """All `count` rows. The first is made at once, to learn their shape and type."""
         first = make(np.arange(1))
         return cls(make, np.arange(count), first.shape[1:], first.dtype)

@@ -56,7 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _app()(arguments, print_error=False, exit_on_error=False)
-    except (KeyboardInterrupt, Cancelled):
+    except KeyboardInterrupt, Cancelled:
         print("mtviewer: stopped.", file=sys.stderr)
         sys.exit(INTERRUPTED)
     except Exception as error:

@@ -26,7 +26,7 @@ class Request:
     path: Path
     save: Path | None
     covariates: Path | None
-    mends: "Mends"
+    mends: Mends
     progress: Progress
 
 

@@ -158,7 +158,7 @@ def shapes(
     print(f"Results are in {out}")
 
 
-def _print(study: "ShapeStudy", units: str, notes: list[str]) -> None:
+def _print(study: ShapeStudy, units: str, notes: list[str]) -> None:
     from mtviewer.studies.shapes import verdict
 
     print(f"{'Model':<12}{'Modes':>7}{'MSGE':>12}  Vertex error ({units})")
@@ -168,7 +168,7 @@ def _print(study: "ShapeStudy", units: str, notes: list[str]) -> None:
     print(f"λ = {study.blend:g}\n", verdict.headline(study), *verdict.remarks(study), *notes, sep="\n")
 
 
-def _analyse(study: "ShapeStudy", out: Path, look: "Look", figures: bool, progress: Progress) -> None:
+def _analyse(study: ShapeStudy, out: Path, look: Look, figures: bool, progress: Progress) -> None:
     from mtviewer.render.shapes import study_units
     from mtviewer.studies.shapes.analyses.analyses import Analyses
     from mtviewer.studies.shapes.analyses.report import write_analyses
@@ -183,11 +183,11 @@ def _analyse(study: "ShapeStudy", out: Path, look: "Look", figures: bool, progre
 
 def _export(
     extra: Extra,
-    study: "ShapeStudy",
+    study: ShapeStudy,
     model: ModelName,
     out: Path,
     suffix: str,
-    look: "Look",
+    look: Look,
     progress: Progress,
 ) -> None:
     from mtviewer.files.tables import write_table

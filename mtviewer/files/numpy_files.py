@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -16,8 +16,6 @@ from mtviewer.files.atomic import atomic_file
 from mtviewer.files.folders import file_size, reading
 from mtviewer.files.limits import require_memory
 from mtviewer.rows import LazyRows, Rows
-
-Result = TypeVar("Result")
 
 
 class ArrayHeader(NamedTuple):
@@ -71,7 +69,7 @@ def write_array(path: str | Path, array: Array) -> None:
         np.save(stream, array, allow_pickle=False)
 
 
-def _each_member(
+def _each_member[Result](
     path: Path, read: Callable[[IO[bytes], int], Result], names: Collection[str] | None = None
 ) -> dict[str, Result]:
     size = file_size(path)
@@ -95,7 +93,7 @@ def _each_member(
 def damaged_if_failing(path: Path) -> Iterator[None]:
     try:
         yield
-    except (Refusal, Cancelled, MemoryError):
+    except Refusal, Cancelled, MemoryError:
         raise
     except Exception as error:  # zipfile, zlib and numpy raise a dozen kinds between them
         raise Refusal(f"{path} is cut off, damaged or not a NumPy file. Copy or save it again.") from error

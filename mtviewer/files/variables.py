@@ -48,7 +48,7 @@ def _read_matlab(path: Path) -> dict[str, Array]:
     try:
         require_memory(16 * _matlab_numbers(path), f"Reading {path}")
         return dict(_flattened("", pymatreader.read_mat(path)))
-    except (Refusal, MemoryError):
+    except Refusal, MemoryError:
         raise
     except Exception as error:  # scipy, h5py and zlib raise many kinds between them
         raise Refusal(f"{path} is cut off, damaged or not a MATLAB file. Copy or save it again.") from error

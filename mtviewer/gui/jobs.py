@@ -6,7 +6,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QWidget
 from mtviewer.errors import Cancelled, explain
 from mtviewer.progress import Progress
 
-Result = TypeVar("Result")
 Callback = Callable[[Any], object]
 
 _NICENESS = 10
@@ -35,7 +34,7 @@ class Job(Progress):
 
     def __init__(
         self,
-        work: Callable[["Job"], Any],
+        work: Callable[[Job], Any],
         done: Callback,
         partial: Callback | None,
         failed: Callback,
@@ -106,7 +105,7 @@ class Jobs(QObject):
         self._closed = False
         self._woken.connect(self._collect, Qt.ConnectionType.QueuedConnection)
 
-    def run(
+    def run[Result](
         self,
         channel: str,
         work: Callable[[Job], Result],
@@ -120,7 +119,9 @@ class Jobs(QObject):
         failed = failed or (lambda message: self.failed.emit(message, beside))
         self._request(channel, Job(work, done, partial, failed, self._woken.emit, loud=True))
 
-    def preview(self, channel: str, work: Callable[[Job], Result], done: Callable[[Result], object]) -> None:
+    def preview[Result](
+        self, channel: str, work: Callable[[Job], Result], done: Callable[[Result], object]
+    ) -> None:
         """Do this quietly, after the running job has shown its result. A stream of requests cannot starve."""
         job = Job(
             work, done, None, lambda message: self.failed.emit(message, None), self._woken.emit, loud=False

@@ -3,7 +3,6 @@
 import html
 from dataclasses import asdict
 from string import Template
-from typing import TypeVar
 
 import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
@@ -12,8 +11,6 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from mtviewer.bundled import bundled
 from mtviewer.render.theme import LIGHT, Colour, Theme
-
-Widget = TypeVar("Widget", bound=QWidget)
 
 _Role = QPalette.ColorRole
 _PALETTE = {
@@ -80,7 +77,7 @@ def set_tooltip(widget: QWidget, text: str) -> None:
     widget.setToolTip(tooltip_html(text))
 
 
-def named(widget: Widget, name: str) -> Widget:
+def named[Widget: QWidget](widget: Widget, name: str) -> Widget:
     """Give a widget the name by which the style sheet knows it."""
     widget.setObjectName(name)
     return widget

@@ -44,7 +44,7 @@ def flowers() -> tuple[Array, Array]:
     """The flower at every shift, and each one's two leading principal coordinates."""
     images = np.array([seen(photograph("flower"), shift) for shift in range(MOST + 1)])
     places = fit_pca(images[0], rows := (images - images.mean(axis=0)).reshape(MOST + 1, -1), 2).scores(rows)
-    places *= (np.sign(places[-1, 0]), -np.sign(places[0, 1])) / abs(places).max() * 0.85
+    places *= np.sign([places[-1, 0], -places[0, 1]]) / abs(places).max() * 0.85
     return images, places
 
 

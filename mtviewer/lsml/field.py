@@ -22,7 +22,7 @@ class RadialBasis:
     width: float
 
     @classmethod
-    def covering(cls, points: Array, size: int, rng: np.random.Generator) -> "RadialBasis":
+    def covering(cls, points: Array, size: int, rng: np.random.Generator) -> RadialBasis:
         """Centres by k-means; the width is twice the usual distance from one to the next."""
         points = points[: max(2000, 10 * size)]
         centres = kmeans_plusplus(points, size, random_state=rng.integers(2**31))[0]
@@ -53,7 +53,7 @@ class TangentField:
         batches = parallel.chunks(len(points), BATCH)
         return np.concatenate(parallel.run(lambda rows: self._frames(points[rows]), batches))
 
-    def steadied(self, places: Array, noise: float) -> "TangentField":
+    def steadied(self, places: Array, noise: float) -> TangentField:
         """With its wobble about any direction that it nearly always holds shrunk, after James and Stein.
 
         `noise` is the squared sine that estimation error alone would give. Such wobble is small, but it adds

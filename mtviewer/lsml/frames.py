@@ -50,7 +50,7 @@ class Arcs:
     """The chord's squared length."""
 
     @classmethod
-    def between(cls, first: Array, second: Array, chords: Array) -> "Arcs":
+    def between(cls, first: Array, second: Array, chords: Array) -> Arcs:
         left, cosines, right = svd(first.mT @ second)
         half = np.arccos(np.minimum(cosines, 1)) / 2
         middle = (first @ left + second @ right.mT) / (2 * np.cos(half))[..., None, :]
@@ -64,7 +64,7 @@ class Arcs:
     @classmethod
     def along(
         cls, graph: Graph, points: Array, frames: Array, field: Callable[[Array], Array] | None = None
-    ) -> "Arcs":
+    ) -> Arcs:
         """The arcs of a graph's edges. With the `field` that gave the frames, the turns are more exact."""
 
         def measure(edges: slice) -> Arcs:

@@ -25,12 +25,12 @@ class Graph:
     second: Array
 
     @classmethod
-    def between(cls, size: int, first: Array, second: Array) -> "Graph":
+    def between(cls, size: int, first: Array, second: Array) -> Graph:
         low, high = np.minimum(first, second).astype(np.int64), np.maximum(first, second)
         return cls(size, *np.divmod(np.unique((low * size + high)[low != high]), size))
 
     @classmethod
-    def among(cls, neighbours: Array, rng: np.random.Generator, degree: int = DEGREE) -> "Graph":
+    def among(cls, neighbours: Array, rng: np.random.Generator, degree: int = DEGREE) -> Graph:
         """Link each point to its row of `neighbours`, or to a random few of a long row."""
         size = len(neighbours)
         chosen = rng.permuted(neighbours, axis=1)[:, :degree]
@@ -39,10 +39,10 @@ class Graph:
     def __len__(self) -> int:
         return len(self.first)
 
-    def __getitem__(self, edges: Array | slice) -> "Graph":
+    def __getitem__(self, edges: Array | slice) -> Graph:
         return Graph(self.size, self.first[edges], self.second[edges])
 
-    def __or__(self, other: "Graph") -> "Graph":
+    def __or__(self, other: Graph) -> Graph:
         return Graph.between(self.size, np.r_[self.first, other.first], np.r_[self.second, other.second])
 
     def differences(self, values: Array) -> Array:
@@ -73,7 +73,7 @@ class Graph:
         solve = partial(cg, system, M=jacobi, rtol=1e-5, atol=1e-13)
         return np.column_stack([values for values, _ in parallel.run(solve, (gather @ steps).T)])
 
-    def joined(self, points: Array) -> "Graph":
+    def joined(self, points: Array) -> Graph:
         """With the shortest edges that make it connected."""
         graph = self
         while (pieces := graph.pieces()).any():
@@ -91,7 +91,7 @@ class Graph:
             graph |= Graph.between(self.size, shores, partners[shores])
         return graph
 
-    def spanning_tree(self, costs: Array) -> "Tree":
+    def spanning_tree(self, costs: Array) -> Tree:
         """The cheapest tree of a connected graph."""
         cheapest = csgraph.minimum_spanning_tree(self.matrix(costs + 1e-100))
         parents = csgraph.breadth_first_order(cheapest, 0, directed=False)[1]

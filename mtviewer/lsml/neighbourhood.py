@@ -27,7 +27,7 @@ class Neighbourhood:
     @classmethod
     def survey(
         cls, points: Array, groups: Array, dimension: int, neighbours: int | None, rng: np.random.Generator
-    ) -> "Neighbourhood":
+    ) -> Neighbourhood:
         """`points` are distinct and in random order."""
         if neighbours is None:
             kept, patch = _flattest(points, groups, dimension)

@@ -37,7 +37,7 @@ class Space:
     unit: float
 
     @classmethod
-    def around(cls, points: Array, dimension: int) -> "Space":
+    def around(cls, points: Array, dimension: int) -> Space:
         if dimension > points.shape[1]:
             raise Unlearnable(
                 f"A manifold of dimension {dimension} does not fit in points with "

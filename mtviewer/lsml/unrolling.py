@@ -106,7 +106,7 @@ def _main_pieces(graph: Graph, points: Array) -> Array:
     """The connected pieces, largest first. Stray points go with the piece nearest to them."""
     pieces = graph.pieces()
     sizes = np.bincount(pieces)
-    main = sizes[pieces] >= min(10, sizes.max())
+    main = sizes[pieces] >= min(10, int(sizes.max()))
     if not main.all():
         pieces[~main] = pieces[main][pairwise_distances_argmin(points[~main], points[main])]
     return np.argsort(np.argsort(-np.bincount(pieces), kind="stable"))[pieces]

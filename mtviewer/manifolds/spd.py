@@ -65,7 +65,7 @@ class Spd:
     factors: int = 1
 
     @classmethod
-    def around(cls, point: Array) -> "Spd":
+    def around(cls, point: Array) -> Spd:
         return cls(point.shape[-1], point.size // point.shape[-1] ** 2)
 
     @property

@@ -49,7 +49,7 @@ class Camera:
             raise ValueError(f"no camera has up {self.up}, reach {self.reach} and zoom {self.zoom}")
 
     @staticmethod
-    def framing(*scenes: Scene) -> "Camera":
+    def framing(*scenes: Scene) -> Camera:
         """The camera in which the scenes' subjects just fill a panel."""
         camera = Camera(up=scenes[0].up, azimuth=scenes[0].azimuth, elevation=scenes[0].elevation)
         axes = camera.axes
@@ -95,14 +95,14 @@ class Camera:
         seen = np.array([x - box.left - box.width / 2, box.top + box.height / 2 - y, nearness])
         return self.centre + seen * self.pixel(box) @ self.axes
 
-    def turned(self, azimuth: float, elevation: float) -> "Camera":
+    def turned(self, azimuth: float, elevation: float) -> Camera:
         elevation = min(max(self.elevation + elevation, -90.0), 90.0)
         return replace(self, azimuth=(self.azimuth + azimuth) % 360, elevation=elevation)
 
-    def zoomed(self, factor: float) -> "Camera":
+    def zoomed(self, factor: float) -> Camera:
         return replace(self, zoom=min(max(self.zoom * factor, 0.05), 500.0))
 
-    def panned(self, right: float, down: float, box: Box) -> "Camera":
+    def panned(self, right: float, down: float, box: Box) -> Camera:
         """Follow a drag of so many pixels."""
         shift = np.array([-right, down, 0]) * self.pixel(box) @ self.axes
         return replace(self, centre=tuple((self.centre + shift).tolist()))

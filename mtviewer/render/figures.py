@@ -57,7 +57,7 @@ def _submit(function: str, *arguments: Any) -> Future[Any]:
 def _result(future: Future[Any], what: object) -> Any:
     try:
         return future.result()
-    except (BrokenExecutor, ImportError):
+    except BrokenExecutor, ImportError:
         raise Refusal(
             f"{what} could not be drawn: no working OpenGL driver was found. {install_advice()}"
         ) from None

@@ -30,8 +30,8 @@ def map_chart(learned: Learned, position: Array) -> Chart:
         bottom, top = (0, len(places) + 1) if flat else (high[1], low[1])
         axes.set(xlim=(low[0], high[0]), ylim=(bottom, top), facecolor=(colour, 0.16))
         axes.set(xlabel="Direction 1 (pixels)", ylabel="Frame" if flat else "Direction 2")
-        corner, tall = ((x.min(), bottom), top) if flat else ((x.min(), y.min()), np.ptp(y))
-        axes.add_patch(Rectangle(corner, np.ptp(x), float(tall), color=theme.background, linewidth=0))
+        base, tall = map(float, (bottom, top) if flat else (y.min(), np.ptp(y)))
+        axes.add_patch(Rectangle((x.min(), base), np.ptp(x), tall, color=theme.background, linewidth=0))
         axes.plot(x, y, "o-", color=theme.colour(_LSML), markersize=3, linewidth=1)
         if flat:
             axes.axvline(position[0], color=theme.text)

@@ -51,7 +51,7 @@ class Layer:
     pickable: bool = True
     framed: bool = True
     normals: Array | None = field(init=False, repr=False, default=None)
-    _coarse: "tuple[Layer, float] | None" = field(init=False, repr=False, default=None)
+    _coarse: tuple[Layer, float] | None = field(init=False, repr=False, default=None)
 
     def __post_init__(self) -> None:
         # The graphics driver would read past the end of arrays that do not match.
@@ -73,11 +73,11 @@ class Layer:
             if cells > FINE_TRIANGLES:
                 object.__setattr__(self, "_coarse", self._in_patches(self.cells))
 
-    def no_finer_than(self, length: float) -> "Layer":
+    def no_finer_than(self, length: float) -> Layer:
         """A very fine mesh as patches with its mean values, if their edges are shorter than `length`."""
         return self._coarse[0] if self._coarse and self._coarse[1] < length else self
 
-    def _in_patches(self, triangles: Array) -> "tuple[Layer, float] | None":
+    def _in_patches(self, triangles: Array) -> tuple[Layer, float] | None:
         patches = patches_of(self.vertices, triangles)
         if patches is None:
             return None

@@ -43,7 +43,7 @@ class Stand:
         self._framing = (len(reference), size, look.up)
 
     @classmethod
-    def of(cls, study: ShapeStudy, look: Look) -> "Stand":
+    def of(cls, study: ShapeStudy, look: Look) -> Stand:
         trial = study.trial
         note = f"{short_label(trial.source.label)} → {short_label(trial.target.cohort.label)}"
         return cls(trial.source.lie.reference, study.faces, look, note)

@@ -41,7 +41,7 @@ class Aligned:
         """These subjects (n, V, 3), centred in float64 and then narrowed to float32."""
         return _placed(self.cohort.vertices[rows], self.used, self.centres[rows], self.maps[rows])
 
-    def take(self, rows: Array) -> "Aligned":
+    def take(self, rows: Array) -> Aligned:
         return Aligned(
             self.cohort.take(rows),
             self.used,

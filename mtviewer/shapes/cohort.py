@@ -31,7 +31,7 @@ class Cohort:
     def __len__(self) -> int:
         return len(self.vertices)
 
-    def take(self, subjects: Sequence[int] | Array) -> "Cohort":
+    def take(self, subjects: Sequence[int] | Array) -> Cohort:
         """The cohort of the subjects at these indices."""
         rows = np.asarray(subjects, dtype=int)
         return replace(
@@ -41,7 +41,7 @@ class Cohort:
             covariates={name: values[rows] for name, values in self.covariates.items()},
         )
 
-    def scaled(self, factors: Array) -> "Cohort":
+    def scaled(self, factors: Array) -> Cohort:
         """The cohort with each subject's x, y and z multiplied by its `factors` (N, 3)."""
         if np.all(factors == 1):
             return self

@@ -40,7 +40,7 @@ class Finding:
     factor: float | None = None
 
     @classmethod
-    def of(cls, fault: Fault, subject: str, file: Path | None) -> "Finding":
+    def of(cls, fault: Fault, subject: str, file: Path | None) -> Finding:
         return cls(subject, file, fault.kind, f"{file or subject} {fault.text}.", fault.factor)
 
     @property
@@ -90,7 +90,7 @@ class Mends:
     @classmethod
     def from_options(
         cls, exclude: Iterable[str] = (), mirror: Iterable[str] = (), rescale: Iterable[str] = ()
-    ) -> "Mends":
+    ) -> Mends:
         """From the values of the command-line options, where `rescale` has NAME or NAME=FACTOR."""
         return cls(tuple(exclude), tuple(mirror), tuple(map(_name_and_factor, rescale)))
 

@@ -96,7 +96,7 @@ class VertexFit:
         """Improve the coefficients `start` (N, k) for the meshes (N, V, 3), in any pose. None gets worse."""
         return self._descend(vertices, start.astype(float), 0, progress)
 
-    def follow(self, vertices: Array, leader: "VertexFit", led: Fit, progress: Progress = SILENT) -> Fit:
+    def follow(self, vertices: Array, leader: VertexFit, led: Fit, progress: Progress = SILENT) -> Fit:
         """Start from the fit of a model at the same mean, which has taken the long first step already."""
         if leader not in self._starts:
             self._starts[leader] = (

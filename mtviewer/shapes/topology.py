@@ -24,7 +24,7 @@ class MeshSize(NamedTuple):
     welded: bool
 
     @classmethod
-    def of(cls, mesh: Mesh) -> "MeshSize":
+    def of(cls, mesh: Mesh) -> MeshSize:
         return cls(len(mesh.vertices), len(mesh.faces), mesh.welded)
 
 

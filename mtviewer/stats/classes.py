@@ -23,7 +23,7 @@ class Classes:
     shrinkage: float
     count: int
 
-    def transported(self, manifold: Manifold, end: Array) -> "Classes":
+    def transported(self, manifold: Manifold, end: Array) -> Classes:
         means = manifold.transport(self.within.mean, end, self.means)
         return replace(self, means=means, within=self.within.transported(manifold, end))
 

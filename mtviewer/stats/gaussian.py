@@ -25,7 +25,7 @@ class Gaussian:
         basis = self.pca.basis
         return (basis.T * self.pca.variances) @ basis + self.noise * np.eye(basis.shape[1])
 
-    def transported(self, manifold: Manifold, end: Array) -> "Gaussian":
+    def transported(self, manifold: Manifold, end: Array) -> Gaussian:
         return Gaussian(self.pca.transported(manifold, end), self.noise)
 
     def solve(self, vectors: Array) -> Array:

@@ -31,6 +31,6 @@ class Linear:
         scores = self.scores(tangents)
         return scores[:, 0] if len(self.weights) == 1 else scores.argmax(axis=1)
 
-    def transported(self, manifold: Manifold, end: Array) -> "Linear":
+    def transported(self, manifold: Manifold, end: Array) -> Linear:
         """The model that the transported data would give: the weights move and the intercepts stay."""
         return Linear(end, manifold.transport(self.point, end, self.weights), self.intercepts)

@@ -42,7 +42,7 @@ class Pca:
         """The modes (k, dim)."""
         return self.frame[: self.modes] if self.axes is None else combine(self.axes, self.frame)
 
-    def cut(self, modes: int) -> "Pca":
+    def cut(self, modes: int) -> Pca:
         """The model of at most this many leading modes."""
         axes = None if self.axes is None else self.axes[:modes]
         return replace(self, variances=self.variances[:modes], axes=axes)
@@ -65,12 +65,12 @@ class Pca:
         return np.eye(self.modes, len(self.frame)) if self.axes is None else self.axes
 
     @lazy
-    def leftover(self) -> "Pca":
+    def leftover(self) -> Pca:
         """The directions of the frame that this model does not have."""
         axes = np.linalg.qr(self.frame_axes.T, mode="complete").Q.T[self.modes :]
         return Pca(self.mean, self.frame, np.zeros(len(axes)), 0.0, axes)
 
-    def transported(self, manifold: Manifold, end: Array) -> "Pca":
+    def transported(self, manifold: Manifold, end: Array) -> Pca:
         """The model that the transported data would give: the modes move and the variances stay."""
         frame = np.empty_like(self.basis)
         transport_into(frame, manifold, self, end)

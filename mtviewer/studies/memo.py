@@ -1,9 +1,7 @@
 """Remembers the stages of a job, so that a changed setting recomputes only what depends on it."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 
 class Memo:
@@ -20,10 +18,10 @@ class Memo:
         self._entries.pop(name, None)
         return None
 
-    def keep(self, name: Hashable, inputs: object, value: Value) -> Value:
+    def keep[Value](self, name: Hashable, inputs: object, value: Value) -> Value:
         self._entries[name] = (inputs, value)
         return value
 
-    def get(self, name: Hashable, inputs: object, compute: Callable[[], Value]) -> Value:
+    def get[Value](self, name: Hashable, inputs: object, compute: Callable[[], Value]) -> Value:
         value: Value | None = self.recall(name, inputs)
         return self.keep(name, inputs, compute()) if value is None else value

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cattrs import BaseValidationError, transform_error
 from cattrs.preconf.json import JsonConverter, make_converter
@@ -18,7 +18,6 @@ FORMAT = "mtviewer project"
 VERSION = 1
 _GROWTH = 30  # the most memory that parsed JSON takes for each byte
 
-Kind = TypeVar("Kind")
 Locate = Callable[[Path], Path]
 
 
@@ -59,7 +58,7 @@ def save_project(project: Project, file: Path) -> None:
 def read_project(file: Path) -> Project:
     try:
         content = json.loads(read_bytes(file, _GROWTH))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         content = None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise Refusal(f"{file} is not an mtviewer project, or it is damaged.")
@@ -71,7 +70,7 @@ def read_project(file: Path) -> Project:
     return restore(content, Project, file)
 
 
-def restore(content: Any, kind: type[Kind], file: Path, locate: Locate = Path) -> Kind:
+def restore[Kind](content: Any, kind: type[Kind], file: Path, locate: Locate = Path) -> Kind:
     """Turn part of a project back into a dataclass. `locate` is asked for each path that does not exist."""
     missing: list[Path] = []
 

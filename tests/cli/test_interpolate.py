@@ -187,4 +187,4 @@ def test_a_grey_video_is_stored_as_grey(tmp_path):
     run("compress", source, tmp_path / "clip.npz", "--crf", 18)
     run("decompress", tmp_path / "clip.npz", tmp_path / "out")
     assert {Image.open(file).mode for file in (tmp_path / "out").iterdir()} == {"L"}
-    assert min(map(psnr, read_frames(tmp_path / "out"), read_frames(source))) > 33
+    assert min(map(psnr, read_frames(tmp_path / "out"), read_frames(source), strict=True)) > 33

@@ -28,7 +28,7 @@ def png(levels, orientation=1):
         b"IDAT": zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in levels)),
         b"IEND": b"",
     }
-    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks, chunks.values()))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks, chunks.values(), strict=True))
 
 
 def tiff(*pages, bits=16, tags=()):

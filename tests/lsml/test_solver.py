@@ -34,7 +34,7 @@ def test_a_round_is_the_two_ridge_regressions():
     state = next(alternate(pairs, start, weights=weights, theta_ridge=0.3, coefficient_ridge=0.05))
 
     roots = np.sqrt(weights)[:, None]
-    design = np.vstack([roots * list(map(np.kron, features, start)), np.sqrt(0.3) * np.eye(10)])
+    design = np.vstack([roots * list(map(np.kron, features, start, strict=True)), np.sqrt(0.3) * np.eye(10)])
     theta = np.linalg.lstsq(design, np.vstack([roots * chords, np.zeros((10, 4))]))[0]
     np.testing.assert_allclose(state.theta, theta, atol=1e-10)
     for edge, chord in enumerate(chords):

@@ -44,7 +44,7 @@ class FaceCache:
     def faces(self, layout: Hashable, blocks: Sequence[Block], parse: Callable[[], Array]) -> Array:
         """`parse()`, which must depend on nothing but `layout` and `blocks`."""
         for known_layout, known_blocks, faces in self._entries:
-            if known_layout == layout and all(map(_same, known_blocks, blocks)):
+            if known_layout == layout and all(map(_same, known_blocks, blocks, strict=True)):
                 return faces
         faces = parse()
         self._entries = [(layout, list(map(bytes, blocks)), faces), *self._entries[: _REMEMBERED - 1]]

@@ -37,7 +37,7 @@ def _text_corners(data: bytes) -> Array:
         raise parsing.cut_off("triangles")
     # Each vertex is printed about six times, and turning text into numbers is the slow part.
     distinct: dict[bytes, int] = {}
-    first = np.fromiter(map(distinct.setdefault, lines, range(len(lines))), np.intp, len(lines))
+    first = np.fromiter(map(distinct.setdefault, lines, range(len(lines)), strict=True), np.intp, len(lines))
     vertices = parsing.printed_vertices(parsing.number_grid(list(distinct), "triangles"))
     return vertices.take((np.cumsum(first == np.arange(len(lines))) - 1)[first], axis=0)
 

@@ -106,7 +106,7 @@ def _workbook_rows(path: Path, data: bytes) -> Rows:
         last_row, last_column = sheet.end or (0, 0)
         _require_room((last_row + 1) * (last_column + 1), path)  # some writers leave addresses out
         cells = [[_cell_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
-    except (KeyboardInterrupt, SystemExit, MemoryError, Refusal):
+    except KeyboardInterrupt, SystemExit, MemoryError, Refusal:
         raise
     except BaseException as error:  # a panic in the library is not an Exception
         raise Refusal(f"{path} is cut off, damaged or locked with a password. Save it again.") from error

@@ -54,7 +54,7 @@ class Table:
         own = [folded(name) for name in self.names]
         return next((own.index(folded(name)) for name in names if folded(name) in own), None)
 
-    def take(self, rows: Sequence[int]) -> "Table":
+    def take(self, rows: Sequence[int]) -> Table:
         return replace(self, cells=self.cells[list(rows)], lines=self.lines[list(rows)])
 
     def text(self, column: int) -> Array:

@@ -33,7 +33,7 @@ class Contents(QWidget):
             line.setVisible(place[0] == name)
             line.setChecked(place == (name, step))
 
-    def _line(self, number: str, text: str, name: str, step: int) -> "_Line":
+    def _line(self, number: str, text: str, name: str, step: int) -> _Line:
         line = _Line(number, text)
         line.clicked.connect(lambda: self.chosen.emit(name, step))
         return line

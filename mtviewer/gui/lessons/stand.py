@@ -27,7 +27,7 @@ _PATIENCE = 250
 class Stand(QWidget, Exportable):
     """A step that moves plays once on arrival, and Space plays it over and over."""
 
-    def __init__(self, workspace: "LessonsWorkspace", lesson: Lesson[Any]) -> None:
+    def __init__(self, workspace: LessonsWorkspace, lesson: Lesson[Any]) -> None:
         super().__init__()
         self.lesson, self._workspace = lesson, workspace
         self.state: State = lesson.start

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QPointF
 
@@ -19,8 +19,6 @@ from mtviewer.render.board import Board, Reel
 from mtviewer.studies.images.excerpts import Excerpt, Footage, read_excerpt
 from mtviewer.studies.memo import Memo
 
-Settings = TypeVar("Settings")
-
 PICTURE_FORMATS = file_filter("Pictures", IMAGE_SUFFIXES)
 _CLIP_FORMATS = file_filter("Clips", {*VIDEO_SUFFIXES, ".gif", ".tif", ".tiff", ".npz"})
 
@@ -29,7 +27,7 @@ def is_still(paths: list[Path]) -> bool:
     return len(paths) == 1 and paths[0].suffix.lower() in IMAGE_SUFFIXES - {".gif", ".tif", ".tiff"}
 
 
-class ClipTab(Tab[Settings]):
+class ClipTab[Settings](Tab[Settings]):
     """A tab whose settings hold an `Excerpt` under the dotted name `clip_field`."""
 
     clip_field = "clip"
@@ -76,7 +74,7 @@ class ClipTab(Tab[Settings]):
             self.change(**{self.clip_field: replace(self.excerpt, path=path, first=1)})
 
 
-class PlayingTab(ClipTab[Settings]):
+class PlayingTab[Settings](ClipTab[Settings]):
     """Works on the clip when the settings' `job` changes, and otherwise only draws again."""
 
     def work(self, settings: Settings, footage: Footage, memo: Memo, job: Job) -> Any:

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from mtviewer.gui.jobs import Job
-from mtviewer.gui.shell.view import Result, View
-from mtviewer.gui.shell.workspace import AnyControl, Workspace
-
-Settings = TypeVar("Settings")
+from mtviewer.gui.shell.view import View
+from mtviewer.gui.shell.workspace import Workspace
+from mtviewer.gui.widgets import Control
 
 _NOTHING = object()
 
 
-class Tab(View[Workspace[Any]], Generic[Settings]):
+class Tab[Settings](View[Workspace[Any]]):
     """Its settings are the field of the workspace's that has its name."""
 
     _shown_data = _NOTHING
@@ -46,7 +45,7 @@ class Tab(View[Workspace[Any]], Generic[Settings]):
         """The part of the settings that names the tab's data."""
         raise NotImplementedError
 
-    def run(
+    def run[Result](
         self, work: Callable[[Job], Result], show: Callable[[Result], object], beside: QWidget | None
     ) -> None:
         """Run the tab's main job. `show` also gets its partial results."""
@@ -70,7 +69,7 @@ class Tab(View[Workspace[Any]], Generic[Settings]):
     def settings(self) -> Settings:
         return getattr(self.workspace.settings, self.name)
 
-    def bind(self, field: str, control: AnyControl) -> AnyControl:
+    def bind[AnyControl: Control](self, field: str, control: AnyControl) -> AnyControl:
         return self.workspace.bind(f"{self.name}.{field}", control)
 
     def change(self, **fields: Any) -> None:

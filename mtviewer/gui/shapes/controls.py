@@ -46,7 +46,7 @@ class CohortSlot(PathSlot):
 
 
 class Controls:
-    def __init__(self, workspace: "ShapesWorkspace") -> None:
+    def __init__(self, workspace: ShapesWorkspace) -> None:
         self._workspace = workspace
         sidebar, bind = workspace.sidebar, workspace.bind
         demos = {

@@ -20,7 +20,7 @@ CHANNEL = "export"
 """How the name of an export's channel starts. Exports to different files do not supersede each other."""
 
 
-def run(window: "Window", export: AnyExport) -> None:
+def run(window: Window, export: AnyExport) -> None:
     """Ask how and where, and write in a job."""
     title, files = f"Export: {export.label}", window.dialogs
     write = _writer(window, title, export)
@@ -44,14 +44,14 @@ def run(window: "Window", export: AnyExport) -> None:
     window.jobs.run(f"{CHANNEL} {path}", work, done)
 
 
-def _writer(window: "Window", title: str, export: AnyExport) -> Callable[[Path, Job], object] | None:
+def _writer(window: Window, title: str, export: AnyExport) -> Callable[[Path, Job], object] | None:
     if isinstance(export, Export):
         return export.write
     choice = PictureDialog(window, title, export.size).choose()
     return (lambda path, job: export.write(path, *choice, job)) if choice else None
 
 
-def copy_command(window: "Window") -> None:
+def copy_command(window: Window) -> None:
     arguments = window.workspace.command() if window.workspace else []
     if not arguments:
         window.status.say("No command reproduces this view.")

@@ -56,14 +56,14 @@ def _literal(text: object) -> str:
     return str(text).replace("&", "&&")
 
 
-def export_actions(window: "Window", offers: Sequence[AnyExport], verb: str = "") -> list[Action]:
+def export_actions(window: Window, offers: Sequence[AnyExport], verb: str = "") -> list[Action]:
     def text(label: str) -> str:
         return _literal(f"{verb}{label[0].lower()}{label[1:]}…" if verb else f"{label}…")
 
     return [Action(text(offer.label), partial(window.export, offer)) for offer in offers]
 
 
-def menus(window: "Window") -> dict[str, list[Item]]:
+def menus(window: Window) -> dict[str, list[Item]]:
     def in_workspace(run: Callable[[], object]) -> Callable[[], object]:
         return lambda: window.workspace and run()
 

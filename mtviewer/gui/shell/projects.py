@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 SUFFIX = ".mtv"
 
 
-def save(window: "Window", key: str, rename: bool = False) -> bool:
+def save(window: Window, key: str, rename: bool = False) -> bool:
     """Save a workspace as a project. False if the user cancelled or it failed."""
     from mtviewer.studies.project import Project, save_project
 
@@ -38,7 +38,7 @@ def save(window: "Window", key: str, rename: bool = False) -> bool:
     return True
 
 
-def may_discard(window: "Window", key: str) -> bool:
+def may_discard(window: Window, key: str) -> bool:
     """Offer to save a workspace whose settings have changed. False if the user wants to stay."""
     if not window.interactive or not window.workspaces[key].modified:
         return True
@@ -48,13 +48,13 @@ def may_discard(window: "Window", key: str) -> bool:
     return answer == "Discard" or (answer == "Save" and save(window, key))
 
 
-def open_project(window: "Window", file: Path, view: str = "") -> None:
-    def read(_: object) -> "Project":
+def open_project(window: Window, file: Path, view: str = "") -> None:
+    def read(_: object) -> Project:
         from mtviewer.studies.project import read_project
 
         return read_project(file)
 
-    def show(project: "Project") -> None:
+    def show(project: Project) -> None:
         if project.workspace in window.entries:
             window.visit(
                 project.workspace, lambda workspace: _restore(window, workspace, project, file, view)
@@ -67,9 +67,7 @@ def open_project(window: "Window", file: Path, view: str = "") -> None:
     window.jobs.run("visit", read, show)
 
 
-def _restore(
-    window: "Window", workspace: "Workspace[Any]", project: "Project", file: Path, view: str
-) -> None:
+def _restore(window: Window, workspace: Workspace[Any], project: Project, file: Path, view: str) -> None:
     from mtviewer.render.camera import Camera
     from mtviewer.studies.project import restore
 
@@ -97,7 +95,7 @@ def _restore(
 class _Locator:
     """Asks where missing data is now. What lay beside data that has been found is looked for beside it."""
 
-    def __init__(self, window: "Window", file: Path) -> None:
+    def __init__(self, window: Window, file: Path) -> None:
         self._window, self._file = window, file
         self._moves: dict[Path, Path] = {}
 

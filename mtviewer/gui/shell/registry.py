@@ -17,7 +17,7 @@ class Entry:
     icon: str
     target: str
 
-    def load(self) -> "type[Workspace[Any]]":
+    def load(self) -> type[Workspace[Any]]:
         return _imported(self.target)
 
 

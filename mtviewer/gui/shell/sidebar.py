@@ -5,7 +5,7 @@ from collections.abc import Collection
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
-from mtviewer.gui.style import Widget, named, plain_label, set_icon
+from mtviewer.gui.style import named, plain_label, set_icon
 
 
 class Group(QWidget):
@@ -18,7 +18,7 @@ class Group(QWidget):
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setSpacing(9)
 
-    def add(self, widget: Widget, views: Collection[str] = ()) -> Widget:
+    def add[Widget: QWidget](self, widget: Widget, views: Collection[str] = ()) -> Widget:
         if views:  # in a holder, so that the workspace is still free to hide the widget itself
             holder = Group()
             holder.add(widget)
@@ -31,7 +31,7 @@ class Group(QWidget):
     def heading(self, text: str, views: Collection[str] = ()) -> QWidget:
         return self.add(plain_label(text.upper(), "heading"), views)
 
-    def section(self, title: str, views: Collection[str] = ()) -> "Section":
+    def section(self, title: str, views: Collection[str] = ()) -> Section:
         return self.add(Section(title), views)
 
     def show_for(self, view: str) -> None:

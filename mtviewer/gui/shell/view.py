@@ -1,7 +1,7 @@
 """The base of every view: a page, the controls that show beside it, and what it has asked to have drawn."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from PySide6.QtWidgets import QWidget
 
@@ -14,11 +14,8 @@ from mtviewer.gui.widgets.layout import Viewport
 if TYPE_CHECKING:
     from mtviewer.gui.shell.workspace import Workspace
 
-Owner = TypeVar("Owner", bound="Workspace[Any]")
-Result = TypeVar("Result")
 
-
-class View(Generic[Owner]):
+class View[Owner: Workspace[Any]]:
     """It is brought up to date only while it is in front, and each of its parts only if that must change."""
 
     name: ClassVar[str]
@@ -47,7 +44,7 @@ class View(Generic[Owner]):
         self._asked[part] = inputs
         return new
 
-    def redraw(
+    def redraw[Result](
         self,
         part: str,
         inputs: object,

@@ -33,7 +33,7 @@ from mtviewer.render.theme import Theme
 if TYPE_CHECKING:
     from mtviewer.gui.shell.workspace import Workspace
 
-Then = Callable[["Workspace[Any]"], object]
+type Then = Callable[[Workspace[Any]], object]
 
 
 class Window(QMainWindow):
@@ -70,7 +70,7 @@ class Window(QMainWindow):
         self._show_title()
 
     @property
-    def workspace(self) -> "Workspace[Any] | None":
+    def workspace(self) -> Workspace[Any] | None:
         return self.workspaces.get(self.key)
 
     @property
@@ -92,7 +92,7 @@ class Window(QMainWindow):
         self._stop_presenting()
         self.key = key if key in self.entries else self.key
 
-        def prepare(workspace: "Workspace[Any]") -> None:
+        def prepare(workspace: Workspace[Any]) -> None:
             if name in workspace.views:
                 workspace.show_view(name)
             if paths:
@@ -116,11 +116,11 @@ class Window(QMainWindow):
             self._arrive(then)
             return
 
-        def load(job: Job) -> "type[Workspace[Any]]":
+        def load(job: Job) -> type[Workspace[Any]]:
             job.stage(f"Loading {entry.title}")
             return entry.load()
 
-        def build(kind: "type[Workspace[Any]]") -> None:
+        def build(kind: type[Workspace[Any]]) -> None:
             self.workspaces[key] = workspace = kind(self._stack)
             self._stack.addWidget(workspace)
             self.status.watch(workspace.jobs)
@@ -278,7 +278,7 @@ class Window(QMainWindow):
         widgets = self.workspace.findChildren(QWidget) if self.workspace else []
         return [widget for widget in widgets if isinstance(widget, kind) and widget.isVisible()]
 
-    def _hand_over(self, paths: list[Path], workspace: "Workspace[Any]") -> None:
+    def _hand_over(self, paths: list[Path], workspace: Workspace[Any]) -> None:
         paths = [path.absolute() for path in paths]
         workspace.open_paths(paths)
         if len(paths) == 1:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
@@ -21,17 +21,13 @@ from mtviewer.gui.widgets import Control, SceneView
 from mtviewer.gui.widgets.layout import Viewport, tab_strip
 from mtviewer.render.camera import Camera
 
-Settings = TypeVar("Settings")
-AnyControl = TypeVar("AnyControl", bound=Control)
-AnyView = TypeVar("AnyView", bound=View[Any])
-
 
 def _replaced(settings: Any, dotted: str, value: Any) -> Any:
     name, _, rest = dotted.partition(".")
     return replace(settings, **{name: _replaced(getattr(settings, name), rest, value) if rest else value})
 
 
-class Workspace(QWidget, Generic[Settings]):
+class Workspace[Settings](QWidget):
     """A subclass gives `defaults`, a frozen dataclass that describes its demo, with `build` and `refresh`."""
 
     defaults: Settings
@@ -107,7 +103,7 @@ class Workspace(QWidget, Generic[Settings]):
         self._pages.addWidget(page)
         self._tabs.addTab(title)
 
-    def add_views(self, kinds: Sequence[Callable[[Any], AnyView]]) -> dict[str, AnyView]:
+    def add_views[AnyView: View[Any]](self, kinds: Sequence[Callable[[Any], AnyView]]) -> dict[str, AnyView]:
         """Make the views, each with its part of the sidebar."""
         views = [kind(self) for kind in kinds]
         for view in views:
@@ -115,7 +111,7 @@ class Workspace(QWidget, Generic[Settings]):
             self.add_view(view.name, view.title, view.widget)
         return {view.name: view for view in views}
 
-    def bind(self, field: str, control: AnyControl) -> AnyControl:
+    def bind[AnyControl: Control](self, field: str, control: AnyControl) -> AnyControl:
         """Keep a control and a field of the settings equal. `a.b` is a field of a nested dataclass."""
         self._bound.append((field, control))
         control.changed.connect(lambda value: self.change(**{field: value}))

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from mtviewer.arrays import Array
 from mtviewer.files.atomic import write_bytes
-from mtviewer.lessons.parts.lesson import AnyState, Slide, Step
+from mtviewer.lessons.parts.lesson import Slide, State, Step
 from mtviewer.lessons.parts.page import CAPTION_SIZE, CHART_SIZE, LINE_SPACING, Text, lay_out, padded
 from mtviewer.lessons.parts.plot import Plot
 from mtviewer.progress import SILENT, Progress
@@ -40,7 +40,7 @@ def save_picture(
     write_bytes(path, content)
 
 
-def save_film(
+def save_film[AnyState: State](
     step: Step[AnyState],
     state: AnyState,
     path: Path,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +25,6 @@ class State:
     """A lesson adds a field, with a default, for everything that a handle or a knob changes."""
 
     step: int = 0
-
-
-AnyState = TypeVar("AnyState", bound=State)
 
 
 @dataclass(frozen=True)
@@ -73,7 +70,7 @@ class Knob:
 
 
 @dataclass(frozen=True, eq=False)
-class Step(Generic[AnyState]):
+class Step[AnyState: State]:
     """`draw(state, time)` runs in a worker. Time goes from 0 to 1 in `seconds`, and is 1 in a still step.
 
     `sets` gives fields their values on arrival. They go back to the lesson's own on leaving.
@@ -112,7 +109,7 @@ class Step(Generic[AnyState]):
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson(Generic[AnyState]):
+class Lesson[AnyState: State]:
     """`name` is the one in `--view lessons/NAME`. `link` is the view that does the same on full-size data."""
 
     name: str

@@ -25,7 +25,7 @@ class PatchPairs:
     """Added to ZᵀWΔ: the ridge times the Θ that it should pull towards, in place of zero."""
 
     @classmethod
-    def of(cls, examples: Iterable[tuple[Array, Array]]) -> "PatchPairs":
+    def of(cls, examples: Iterable[tuple[Array, Array]]) -> PatchPairs:
         """From each pair's features (pixels, f) and difference (pixels,)."""
         # Neighbouring pixels are so alike that FᵀF in float32 has negative eigenvalues.
         exact = ((rows.astype(float), change.astype(float)) for rows, change in examples)
@@ -52,7 +52,7 @@ class PatchPairs:
             self.moments.T @ weighted + self.pull
         ).reshape(size, 1)
 
-    def __getitem__(self, chosen: Array) -> "PatchPairs":
+    def __getitem__(self, chosen: Array) -> PatchPairs:
         return PatchPairs(self.grams[chosen], self.moments[chosen], self.energies[chosen])
 
     def guess(self, directions: int, ridge: float) -> Array:

@@ -65,7 +65,7 @@ class Blending:
             values = []
             for blend in BLENDS:
                 progress.check()
-                values.append(blended(blend).log_likelihood(judged).mean())
+                values.append(float(blended(blend).log_likelihood(judged).mean()))
             return values
 
         jobs = [None, *assign_folds(np.arange(self.count), _FOLDS)]

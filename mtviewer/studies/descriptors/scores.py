@@ -50,7 +50,7 @@ def score(predicted: Array, truth: Array, classes: int) -> Score:
     return Score({"accuracy": accuracy, "balanced_accuracy": balanced}, confusion)
 
 
-def _wilson(right: Array, count: Array) -> tuple[Array, Array, Array]:
+def _wilson(right: Array, count: Array | np.integer) -> tuple[Array, Array, Array]:
     middle = (right + _Z**2 / 2) / (count + _Z**2)
     reach = _Z * np.sqrt(right * (count - right) / count + _Z**2 / 4) / (count + _Z**2)
     return right / count, np.clip(middle - reach, 0, right / count), np.clip(middle + reach, right / count, 1)

@@ -69,7 +69,7 @@ def best_embedding(
             tried.append(
                 Embedding(name, rows, found, size, None if true is None else embedding_error(found, true))
             )
-        except (ValueError, RuntimeError):
+        except ValueError, RuntimeError:
             tried.append(Embedding(name, rows, None, size))
         progress.advance()
     return min(tried, key=lambda each: (each.coordinates is None, each.error or 0))

@@ -48,7 +48,7 @@ class ShapeModel:
         """The tangents (N, dim) of aligned meshes from a cohort whose vertex mean is `typical`."""
         return self.space.manifold.log(self.pca.mean, self.space.encode(vertices, typical))
 
-    def cut(self, modes: int) -> "ShapeModel":
+    def cut(self, modes: int) -> ShapeModel:
         return self if modes >= self.pca.modes else ShapeModel(self.space, self.pca.cut(modes), self.typical)
 
 

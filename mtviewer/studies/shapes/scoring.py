@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from mtviewer.shapes.spaces import LieSpace
 from mtviewer.stats.pca import projections
 from mtviewer.studies.shapes.models import ShapeModel
 from mtviewer.studies.shapes.settings import Quantity
-
-Key = TypeVar("Key", bound=Hashable)
 
 # Enough subjects at a time for matrix products to run near full speed, and few enough to stay in memory.
 _CHUNK_NUMBERS = 16_500_000
@@ -43,7 +40,7 @@ class Errors:
     def mean(self, quantity: Quantity) -> float:
         return float(self.by_subject[quantity].mean(dtype=float))
 
-    def __add__(self, other: "Errors") -> "Errors":
+    def __add__(self, other: Errors) -> Errors:
         rows = np.concatenate([self.rows, other.rows])
         order, share = np.argsort(rows), len(other.rows) / len(rows)
         both = [each for each in (self.coordinates, other.coordinates) if each is not None]
@@ -69,7 +66,7 @@ class Truth:
     points: Array
 
     @classmethod
-    def of(cls, subjects: Aligned, rows: Array, lie: LieSpace) -> "Truth":
+    def of(cls, subjects: Aligned, rows: Array, lie: LieSpace) -> Truth:
         vertices = subjects.vertices(rows)
         return cls(subjects, rows, lie, vertices, lie.encode(vertices, subjects.mean))
 
@@ -116,7 +113,7 @@ class Truth:
         return Errors(self.rows[part], by_subject, {name: each.mean(axis=0) for name, each in local.items()})
 
 
-def score(
+def score[Key: Hashable](
     models: Mapping[Key, ShapeModel],
     subjects: Aligned,
     rows: Array,
@@ -145,7 +142,7 @@ def score(
     return _in_growing_parts(parallel.stream(score_chunk, chunks, progress))
 
 
-def _in_growing_parts(chunks: Iterator[dict[Key, Errors]]) -> Iterator[dict[Key, Errors]]:
+def _in_growing_parts[Key: Hashable](chunks: Iterator[dict[Key, Errors]]) -> Iterator[dict[Key, Errors]]:
     """Adding a part to those before it copies them all, so late chunks are joined, to do that less often."""
     part: dict[Key, Errors] = {}
     waiting = 0

@@ -131,7 +131,7 @@ def _copies(cohorts: list[Aligned], progress: Progress) -> Array:
         subjects, row = everyone[suspect]
         return np.linalg.norm(subjects.vertices(slice(row, row + 1))[0], axis=1) @ probes
 
-    prints = np.reshape([fingerprint(suspect) for suspect in suspects], (-1, _PROBES))
+    prints = np.reshape([fingerprint(suspect) for suspect in suspects.tolist()], (-1, _PROBES))
     order = np.argsort(prints[:, 0])
     suspects, prints = suspects[order], prints[order]
     pairs = []

@@ -1,7 +1,7 @@
 """The base of the Study view's pages."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,7 +9,6 @@ from mtviewer.gui.exporting import AnyExport
 from mtviewer.gui.shapes.state import ShapesState
 from mtviewer.gui.shapes.study.options import Member, StudyOptions
 from mtviewer.gui.shapes.view import ShapesView
-from mtviewer.gui.shell.workspace import AnyControl
 from mtviewer.gui.widgets import Choice, Control, Headline, Note, column
 from mtviewer.progress import Progress
 from mtviewer.render.shapes import Look, study_units
@@ -17,10 +16,8 @@ from mtviewer.studies.shapes.analyses.analyses import Analyses
 from mtviewer.studies.shapes.result import ShapeStudy
 from mtviewer.studies.shapes.settings import MODEL_TITLES, Role
 
-Result = TypeVar("Result")
 
-
-class Page(ShapesView, Generic[Result]):
+class Page[Result](ShapesView):
     """`compute` runs once for a study, with a progress bar. `present` then follows the options."""
 
     question: ClassVar[str]
@@ -57,7 +54,7 @@ class Page(ShapesView, Generic[Result]):
     def exports_of(self, study: ShapeStudy, result: Result) -> Sequence[AnyExport]:
         return []
 
-    def add(self, field: str, control: AnyControl) -> AnyControl:
+    def add[AnyControl: Control](self, field: str, control: AnyControl) -> AnyControl:
         return self.sidebar.add(self.workspace.bind(f"analysis.{field}", control))
 
     def add_model_choice(self, tooltip: str) -> Choice:
