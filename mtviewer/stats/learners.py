@@ -12,7 +12,7 @@ from mtviewer.stats.classes import fit_classes
 from mtviewer.stats.linear import Kind, Linear
 from mtviewer.stats.products import principal_rows
 
-# Strongest first. A Gaussian's is its shrinkage; the others are 1/C in units of the tangents' total variance.
+# Strongest first. A Gaussian's is its shrinkage; the others are in units of the tangents' total variance.
 PENALTIES = {
     "logistic": (10.0, 1.0, 0.1, 0.01, 1e-3, 1e-4),
     "svm": (100.0, 10.0, 1.0, 0.1, 0.01, 1e-3),
@@ -108,7 +108,8 @@ def _path(kind: Kind, tangents: Array, answers: Array, penalties: Sequence[float
     else:
         learner = LogisticRegression(solver="newton-cg", tol=_TOLERANCE, max_iter=1000, warm_start=True)
     for penalty in penalties:
-        learner.set_params(C=1 / penalty).fit(scaled, answers)
+        strength = {"C": 1 / penalty} if kind == "svm" else {"alpha": penalty}
+        learner.set_params(**strength).fit(scaled, answers)
         weights, intercepts = learner.coef_ / spread, learner.intercept_.copy()
         if len(weights) == 1:
             weights, intercepts = np.r_[-weights, weights] / 2, np.r_[-intercepts, intercepts] / 2

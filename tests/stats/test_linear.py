@@ -69,7 +69,7 @@ def test_shrinkage_blends_the_transported_covariance_with_the_targets():
 @pytest.mark.parametrize("count", [9, 60])
 def test_probabilities_agree_with_scikit_learn(classes, count):
     p, _, tangents, unseen, answers = problem(classes, count)
-    reference = LogisticRegression(C=10 / tangents.var(axis=0).sum(), tol=1e-10, max_iter=9999).fit(
+    reference = LogisticRegression(alpha=tangents.var(axis=0).sum() / 10, tol=1e-10, max_iter=9999).fit(
         tangents, answers
     )
     ours = fit_linear("logistic", p, tangents, answers, 0.1)
