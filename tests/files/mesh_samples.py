@@ -101,6 +101,12 @@ def _stls():
     yield "binary that says solid", b"solid made by a careless program".ljust(80) + binary[80:]
     yield "two solids", solid(FACES[:7]) + solid(FACES[7:])
     yield "capitals", solid(FACES).upper().replace("\n", "\r\n")
+    yield "a facet on each line", solid(FACES).replace("\n ", " ")
+    yield (
+        "a word on each line",
+        solid(FACES).replace(" ", "\n").replace("endsolid\nvertex\nmodel", "endsolid"),
+    )
+    yield "named after its keywords", solid(FACES).replace("vertex model", "outer loop with vertex normals")
 
 
 def _vtk_mesh(grid=False):

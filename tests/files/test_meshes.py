@@ -83,6 +83,13 @@ def test_refusals_name_the_file_and_the_cause(name, data, cause, tmp_path):
         read(tmp_path, name, data)
 
 
+def test_stl_facets_of_four_corners_are_not_cut_into_threes(tmp_path):
+    corners = "".join(f"vertex {x} {y} {z}\n" for x, y, z in VERTICES[:4])
+    facet = f"facet normal 0 0 0\nouter loop\n{corners}endloop\nendfacet\n"
+    with pytest.raises(Refusal, match=r"a\.stl .*three corners"):
+        read(tmp_path, "a.stl", f"solid\n{3 * facet}endsolid\n")
+
+
 @pytest.mark.parametrize("suffix", ["vtk", "vtu"])
 def test_volume_meshes_are_refused(suffix, tmp_path):
     pyvista.PolyData(ball()[0]).delaunay_3d().save(tmp_path / f"solid.{suffix}")

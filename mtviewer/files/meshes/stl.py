@@ -11,6 +11,8 @@ from mtviewer.shapes.topology import Mesh, number_rows
 
 _TRIANGLE = np.dtype([("normal", "V12"), ("corners", "V36"), ("extra", "V2")])
 _HEADER_SIZE = 84
+# Lines may break between any two words, or not at all, and a solid's name may hold "vertex".
+_CORNER = re.compile(rb"vertex\s+([-+.\dnNiI]\S*+\s++[-+.\dnNiI]\S*+\s++[-+.\dnNiI]\S*+)")
 _HASH = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
 
@@ -32,9 +34,11 @@ def parse(data: bytes, cache: FaceCache) -> Mesh:
 
 def _text_corners(data: bytes) -> Array:
     text = parsing.unix_lines(data if b"endfacet" in data else data.lower())
-    lines = re.findall(rb"vertex[ \t]+([-+.\dnNiI][^\n]*)", text)
-    if len(lines) % 3 or not re.search(rb"end ?solid[^\n]*\s*$", text[-1000:]):
+    if not re.search(rb"end ?solid[^\n]*\s*$", text[-1000:]):
         raise parsing.cut_off("triangles")
+    lines = _CORNER.findall(text)
+    if len(lines) != 3 * len(re.findall(rb"loop\s+vertex\s", text)):
+        raise parsing.Unreadable("has facets that do not have three corners. Export it again as triangles")
     # Each vertex is printed about six times, and turning text into numbers is the slow part.
     distinct: dict[bytes, int] = {}
     first = np.fromiter(map(distinct.setdefault, lines, range(len(lines)), strict=True), np.intp, len(lines))
