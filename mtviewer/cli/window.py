@@ -35,8 +35,10 @@ def window(
     from mtviewer.cli.startup import check_display
 
     for path in paths:
-        if not path.exists():
-            raise Refusal(f"{path} is neither a command nor a file or folder. See --help.")
+        try:
+            path.stat()  # exists() would also say no where permission is lacking
+        except FileNotFoundError as error:
+            raise Refusal(f"{path} is neither a command nor a file or folder. See --help.") from error
     if screenshot:
         checked_suffix(screenshot, (".png",))
     pixels = _pixels(size) if size else None

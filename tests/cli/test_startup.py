@@ -65,6 +65,11 @@ def test_usage_errors_are_refusals(arguments, word):
     assert_refused(run(*arguments), word)
 
 
+def test_a_path_that_cannot_be_reached_is_not_called_missing(tmp_path):
+    (loop := tmp_path / "loop").symlink_to(loop)
+    assert_refused(run(loop), "symbolic links")
+
+
 @pytest.mark.parametrize(
     ("error", "status", "words"),
     [
