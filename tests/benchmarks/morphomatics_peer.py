@@ -1,6 +1,6 @@
 """Times Morphomatics' `DifferentialCoords` on a cohort: `PYTHON morphomatics_peer.py COHORT.npz`.
 
-PYTHON belongs to an environment of its own, made by `pip install morphomatics==4.2`. The file holds
+PYTHON belongs to an environment of its own, made by `pip install morphomatics==4.2 scipy`. The file holds
 `vertices` (N, V, 3) and `faces` (T, 3). Each stage prints a line of JSON as it ends, with its `seconds` and,
 apart from them, its `compile_seconds`. Fitting a model is "encode" (which aligns), "mean" and "pca" together.
 PCA sometimes hangs, so it comes last: set a time limit, and take the stages that ended as a lower bound.

@@ -36,14 +36,23 @@ def _text_corners(data: bytes) -> Array:
     text = parsing.unix_lines(data if b"endfacet" in data else data.lower())
     if not re.search(rb"end ?solid[^\n]*\s*$", text[-1000:]):
         raise parsing.cut_off("triangles")
-    lines = _CORNER.findall(text)
-    if len(lines) != 3 * len(re.findall(rb"loop\s+vertex\s", text)):
-        raise parsing.Unreadable("has facets that do not have three corners. Export it again as triangles")
+    lines = _corner_texts(text)
     # Each vertex is printed about six times, and turning text into numbers is the slow part.
     distinct: dict[bytes, int] = {}
     first = np.fromiter(map(distinct.setdefault, lines, range(len(lines)), strict=True), np.intp, len(lines))
     vertices = parsing.printed_vertices(parsing.number_grid(list(distinct), "triangles"))
     return vertices.take((np.cumsum(first == np.arange(len(lines))) - 1)[first], axis=0)
+
+
+def _corner_texts(text: bytes) -> list[bytes]:
+    # Nearly every file gives a corner its own line, which is twice as quick to find.
+    corners = re.findall(rb"vertex[ \t]+([-+.\d][^\n]*)", text)
+    if corners and len(corners) == 3 * text.count(b"endfacet"):
+        return corners
+    corners = _CORNER.findall(text)
+    if len(corners) != 3 * len(re.findall(rb"loop\s+vertex\s", text)):
+        raise parsing.Unreadable("has facets that do not have three corners. Export it again as triangles")
+    return corners
 
 
 def _weld(corners: Array, cache: FaceCache) -> Mesh:
